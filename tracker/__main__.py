@@ -1,0 +1,3 @@
+from barnface.cli.main import main
+
+main()

@@ -1,0 +1,98 @@
+"""Options and output that several commands share."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from barnface.batch.job import Job
+    from barnface.model.model import Model
+
+PATH = click.Path(path_type=Path)
+_INTERRUPTED = 130
+
+model_option = click.option(
+    "--model",
+    default="fast",
+    show_default=True,
+    metavar="fast|DIR",
+    help="A bundled model or a model folder.",
+)
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"], case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="auto takes the fastest that works here.",
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+
+
+def say(message: str) -> None:
+    """For people, so not on standard output, which is for results."""
+    click.echo(message, err=True)
+
+
+def load_model(name: str, backend: str) -> "Model":
+    from barnface.model.model import Model
+
+    model = Model.load(name, backend)
+    say(f"Model {model.spec.name}, backend {model.backend.name} ({model.backend.device})")
+    return model
+
+
+@contextmanager
+def progress(total: int | None, unit: str) -> Iterator[Callable[[], object]]:
+    """Yields a function to call after each item. The bar shows only on a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=f" {unit}", disable=None, leave=False, dynamic_ncols=True) as bar:
+        yield bar.update
+
+
+def run_job(job: "Job", model: "Model") -> None:
+    started = time.perf_counter()
+    try:
+        with _stopped_by_signals(job), progress(job.reader.expected_frames, "frames") as advance:
+            job.run(model, advance)
+    finally:
+        if job.frames:
+            _summarise(job, time.perf_counter() - started)
+    if not job.complete:
+        say("Stopped before the end. The files hold the frames so far.")
+        raise click.exceptions.Exit(_INTERRUPTED)
+
+
+@contextmanager
+def _stopped_by_signals(job: "Job") -> Iterator[None]:
+    """Ctrl-C, kill and a closed terminal ask the job to stop, so that none lands in mid-write."""
+    numbers = [
+        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+    ]
+    before = {number: signal.getsignal(number) for number in numbers}
+    for number in numbers:
+        if number == signal.SIGINT or before[number] != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda *_: job.stop())
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _summarise(job: "Job", seconds: float) -> None:
+    gaps = job.reader.gaps
+    for gap in gaps[:5]:
+        say(f"Warning: from {gap.start:.2f} s to {gap.end:.2f} s: {gap.reason}")
+    if gaps[5:]:
+        say(f"Warning: {len(gaps) - 5} more gaps are listed in the JSON file")
+    if job.reader.dropped_frames:
+        say(f"Frames skipped to keep up: {job.reader.dropped_frames}")
+    found = f"tracks: {job.track_count}, rows: {job.rows}" if job.rows else "no face found"
+    say(f"Frames: {job.frames} ({job.frames / seconds:.0f} a second), {found}")
+    say(f"Wrote {job.tracks}" + (f" and {job.video}" if job.video else ""))

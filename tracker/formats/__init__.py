@@ -1,0 +1,1 @@
+"""Tracks and labels on disk, one module a format."""

@@ -1,0 +1,1 @@
+"""The model folder, the bundled weights, and one small class for each back end."""

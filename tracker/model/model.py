@@ -1,0 +1,153 @@
+"""A loaded model: finds heads in a picture, and places keypoints on them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from barnface.errors import ModelError
+from barnface.face import Face
+from barnface.frame import Frame
+from barnface.geometry import Array, centres, clip_boxes, inside, iou, scaling, sizes
+from barnface.model.backend import MAX_BATCH, Backend
+from barnface.model.choose import load_backend
+from barnface.model.reading import Reading
+from barnface.model.spec import SPEC_FILE, Spec, load_spec
+from barnface.model.windows import Proposals, Window, pyramid, strongest
+from barnface.skeleton import Skeleton
+
+BUNDLED = Path(__file__).parent / "bundled"
+
+
+class Sighting(NamedTuple):
+    """A head on which the finder and the face network agree."""
+
+    reading: Reading
+    score: float
+
+
+class Model:
+    def __init__(self, spec: Spec, backend: Backend) -> None:
+        self.spec = spec
+        self.backend = backend
+
+    @classmethod
+    def load(
+        cls, model: str | Path = "fast", backend: str = "auto", threads: int | None = None
+    ) -> "Model":
+        """`model` is a bundled model's name or a folder; `backend` is auto, cpu, cuda or tensorrt.
+
+        `threads` limits the cores that the CPU back end uses.
+        """
+        folder = model_folder(model)
+        spec = load_spec(folder)
+        return cls(spec, load_backend(backend, folder, spec, threads))
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.spec.skeleton
+
+    def find(self, image: Array) -> list[Face]:
+        """Every face in an HxWx3 uint8 BGR image, the surest first."""
+        frame = Frame(image, 0.0)
+        windows = [window for level in pyramid(frame.size) for window in level]
+        return [
+            self._face(reading, clip_boxes(reading.box, *frame.size), score)
+            for reading, score in self.verify(frame, self.propose(frame, windows))
+        ]
+
+    def locate(self, image: Array, boxes: ArrayLike) -> list[Face]:
+        """One face for each of (N, 4) boxes, in order. A low score says that none is there."""
+        frame, given = Frame(image, 0.0), np.array(boxes, float)
+        if not given.size:
+            return []
+        if given.ndim != 2 or given.shape[1] != 4:
+            raise ValueError(f"boxes must be Nx4 (x1, y1, x2, y2), not of shape {given.shape}")
+        if not np.isfinite(given).all() or (sizes(given) <= 0).any():
+            raise ValueError("each box must be finite, with x1 < x2 and y1 < y2")
+        readings = self.read(frame, given)
+        return [self._face(each, box, each.face) for each, box in zip(readings, given, strict=True)]
+
+    def propose(self, frame: Frame, windows: Iterable[Window]) -> Proposals:
+        """Run the finder on one or more windows of a frame."""
+        found = []
+        for window in windows:
+            pixels = frame.cut(window.view, window.width, window.height)
+            found.append(window.proposals(self.backend.run_finder(pixels[None]), frame.size))
+        proposals = Proposals(*map(np.concatenate, zip(*found, strict=True)))
+        return proposals.take(strongest(proposals.boxes, proposals.scores, overlap=0.45))
+
+    def verify(self, frame: Frame, proposals: Proposals) -> list[Sighting]:
+        """The proposals that the face network confirms, without repeats, the surest first."""
+        # A score is the geometric mean of two, so a weaker proposal than this cannot pass.
+        proposals = proposals.take(proposals.scores >= self.spec.threshold**2)
+        sightings = []
+        for reading, box, score, species in zip(
+            self.read(frame, proposals.boxes), *proposals, strict=True
+        ):
+            agreed = Reading(
+                reading.points,
+                reading.visible,
+                reading.spread,
+                (reading.box + box) / 2,
+                reading.face,
+                (2 * reading.species + species) / 3,
+            )
+            sightings.append(Sighting(agreed, float(np.sqrt(score * reading.face))))
+        distinct: list[Sighting] = []
+        for sighting in sorted(sightings, key=lambda each: -each.score):
+            known = [each.reading for each in distinct]
+            if sighting.score >= self.spec.threshold and not repeats(sighting.reading, known):
+                distinct.append(sighting)
+        return distinct
+
+    def read(self, frame: Frame, boxes: Array) -> list[Reading]:
+        """Run the face network on the crops round (N, 4) boxes."""
+        side, readings = self.spec.crop_side, []
+        for start in range(0, len(boxes), MAX_BATCH):
+            batch = boxes[start : start + MAX_BATCH]
+            middles, halves = centres(batch), sizes(batch).max(1) * self.spec.crop_margin / 2
+            crops = [
+                frame.cut(scaling(2 * half / side, 2 * half / side, *(middle - half)), side, side)
+                for middle, half in zip(middles, halves, strict=True)
+            ]
+            outputs = self.backend.run_faces(np.stack(crops))
+            for middle, half, points, visible, spread, box, face, species in zip(
+                middles, halves, *outputs, strict=True
+            ):
+                corners = box.reshape(2, 2) * half + middle
+                corners[1] = np.maximum(corners[1], corners[0] + 1)
+                spread = spread * half * self.spec.spread_scale
+                points = points * half + middle
+                readings.append(
+                    Reading(points, visible, spread, corners.ravel(), float(face), species)
+                )
+        return readings
+
+    def _face(self, reading: Reading, box: Array, score: float) -> Face:
+        species = self.spec.species[reading.species.argmax()]
+        return Face(species, score, box, reading.points, reading.confidence, reading.spread)
+
+
+def repeats(reading: Reading, others: Sequence[Reading]) -> bool:
+    """Whether a reading shows the same head as one of the others, or only a part of it."""
+    if not others:
+        return False
+    box, boxes = reading.box[None], np.array([other.box for other in others])
+    overlaps = iou(box, boxes)[0]
+    nested = np.maximum(inside(box, boxes)[0], inside(boxes, box)[:, 0])
+    if (overlaps > 0.6).any() or (nested > 0.85).any():
+        return True
+    return any(reading.shows_same_head(others[index]) for index in np.flatnonzero(overlaps > 0.2))
+
+
+def model_folder(model: str | Path) -> Path:
+    bundled = sorted(spec.parent.name for spec in BUNDLED.glob(f"*/{SPEC_FILE}"))
+    if model in bundled:
+        return BUNDLED / model
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        raise ModelError(f"{model} is neither a folder nor a bundled model ({', '.join(bundled)})")
+    return folder

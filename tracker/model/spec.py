@@ -1,0 +1,56 @@
+"""A model folder's `model.json`: all that is not a weight."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+import pydantic
+
+from barnface.errors import ModelError
+from barnface.skeleton import Skeleton
+
+FORMAT_VERSION = 1
+SPEC_FILE = "model.json"
+DEFAULT_TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
+
+
+class Spec(pydantic.BaseModel, frozen=True):
+    """docs/formats.md describes the fields."""
+
+    format_version: Literal[1] = 1
+    name: str
+    skeleton: Skeleton
+    species: tuple[str, ...]
+    # No slash or colon, so that timm cannot be sent to a hub or a file by a model folder.
+    trunk: str = pydantic.Field(default=DEFAULT_TRUNK, pattern=r"^[\w.]+$")
+    width: int = pydantic.Field(default=64, gt=0, le=1024)
+    crop_side: int = pydantic.Field(default=128, gt=0, le=1024, multiple_of=32)
+    crop_margin: float = pydantic.Field(default=1.3, gt=0, le=4)
+    threshold: float = pydantic.Field(default=0.5, gt=0, lt=1)
+    spread_scale: float = pydantic.Field(default=1.0, gt=0, le=100)
+
+
+def load_spec(folder: Path) -> Spec:
+    path = folder / SPEC_FILE
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise ModelError(
+            f"{folder} is not a model folder: {SPEC_FILE}: {error.strerror}"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"{path} is not valid JSON: {error}") from error
+    try:
+        return Spec.model_validate(document)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("format_version",):
+            raise ModelError(
+                f"{path} has format version {first['input']!r}, and this barnface reads version "
+                f"{FORMAT_VERSION}: upgrade barnface"
+            ) from error
+        raise ModelError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+
+
+def save_spec(spec: Spec, folder: Path) -> None:
+    (folder / SPEC_FILE).write_text(spec.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The torch networks. Only training and the GPU back ends import this package."""

@@ -1,0 +1,1 @@
+"""The Kalman filter, association, and when to run the finder."""

@@ -1,0 +1,68 @@
+"""When and where the finder runs.
+
+Each level of the pyramid gets one window a turn, a few turns a second, so a frame of any size
+costs about the same. Large heads, on the levels of one window, are found soonest.
+"""
+
+import numpy as np
+
+from barnface.geometry import Array, inside, sizes
+from barnface.model.windows import Window, pyramid
+from barnface.tracking.scene import Scene
+
+_ROUTINE, _URGENT = 0.4, 0.2  # seconds between one level's turns
+_KNOWN_SIZES = (20, 110)  # of the heads that a window finds well, in its own pixels
+
+
+class _Level:
+    def __init__(self, windows: tuple[Window, ...], last_turn: float) -> None:
+        self.windows, self.last_turn = windows, last_turn
+        self.boxes = np.array([window.box for window in windows])
+        self.scanned = np.full(len(windows), last_turn)
+        self.urgent = np.zeros(len(windows), bool)
+
+    def take_turn(self, time: float) -> list[Window]:
+        if time - self.last_turn < (_URGENT if self.urgent.any() else _ROUTINE) - 1e-6:
+            return []
+        # Urgency multiplies the wait rather than overrides it, so that no window starves.
+        index = ((time - self.scanned) * np.where(self.urgent, 8, 1)).argmax()
+        self.scanned[index], self.urgent[index], self.last_turn = time, False, time
+        return [self.windows[index]]
+
+
+class Search:
+    def __init__(self, size: tuple[int, int], time: float) -> None:
+        levels = pyramid(size)
+        self.all_windows = [window for level in levels for window in level]
+        # Staggered, so that the levels do not all fall on one frame.
+        self._levels = [
+            _Level(level, time - _ROUTINE * index / len(levels))
+            for index, level in enumerate(levels)
+        ]
+        self._wanted: list[Window] = []
+
+    def due(self, time: float) -> list[Window]:
+        wanted, self._wanted = self._wanted, []
+        turns = [window for level in self._levels for window in level.take_turn(time)]
+        return list(dict.fromkeys(wanted + turns))
+
+    def notice_motion(self, scene: Scene) -> None:
+        for level in self._levels:
+            level.urgent |= [scene.stirs_in(box) for box in level.boxes]
+
+    def look_for(self, box: Array) -> None:
+        """Scan at once the window that would best show a head lost at `box`."""
+        level = min(
+            self._levels,
+            key=lambda each: abs(np.log(sizes(box).max() * each.windows[0].scale / 50)),
+        )
+        self._wanted.append(level.windows[inside(box[None], level.boxes)[0].argmax()])
+
+
+def would_show(window: Window, box: Array) -> bool:
+    """Whether a head at `box` is whole in a window, and of a size that the finder knows."""
+    size = sizes(box).max() * window.scale
+    return (
+        _KNOWN_SIZES[0] < size < _KNOWN_SIZES[1]
+        and inside(box[None], window.box[None])[0, 0] > 0.99
+    )

@@ -1,0 +1,155 @@
+"""The whole loop: follow the known faces, look for new ones, and keep their numbers."""
+
+from itertools import count
+
+import numpy as np
+
+from barnface.face import Face
+from barnface.frame import Frame
+from barnface.geometry import Array, areas, clip_boxes, iou
+from barnface.model.model import Model, Sighting, repeats
+from barnface.model.reading import Reading
+from barnface.model.windows import Window
+from barnface.tracking.association import distances, match
+from barnface.tracking.scene import Scene
+from barnface.tracking.search import Search, would_show
+from barnface.tracking.track import COAST, REMEMBER, Estimate, Track
+
+MAX_TRACKS = 100
+_LONGEST_STEP = 0.55  # seconds; frames further apart are searched afresh, like photographs
+_SCENE_STEP = 0.1  # seconds between looks for motion
+_STILL_THERE = 0.5  # the face network's probability, below which a track coasts
+_PROBATION = 0.15  # seconds for which a new track must hold before it is reported
+_UNFOUND = 2.0  # seconds for which a track may go on while the finder looks and sees nothing there
+_FOLLOW_REACH = 0.7  # head sizes between where a face was expected and where it is read
+
+
+class Tracker:
+    """Follows the faces in one stream. Several trackers may share a model.
+
+    With `smooth=False` the points are the network's own, and the filter only places the crops.
+    """
+
+    def __init__(self, model: Model, smooth: bool = True) -> None:
+        self.model, self.smooth = model, smooth
+        self._numbers = count(1)
+        self._tracks: list[Track] = []
+        self._time = -np.inf
+        self._scene: Scene | None = None
+        self._search: Search
+
+    def update(self, frame: Frame) -> list[Face]:
+        """The faces in the next frame, in the order of their track numbers."""
+        faces = [each.face for each in self.estimates(frame) if each.face.track is not None]
+        return sorted(faces, key=lambda face: face.track or 0)
+
+    def estimates(self, frame: Frame) -> list[Estimate]:
+        """As `update`, but with the tracks that are not confirmed yet, and their filters' states."""
+        if frame.time <= self._time:
+            raise ValueError(
+                f"frame times must increase, but {frame.time} s follows {self._time} s: "
+                "use a new Tracker for each video"
+            )
+        far_apart, self._time = frame.time - self._time > _LONGEST_STEP, frame.time
+
+        readings = {} if far_apart else self._follow(frame)
+        lost = [track for track in self._tracks if track not in readings and not track.unseen]
+        afresh = self._scene_changed(frame, check_now=bool(lost)) or far_apart
+        if afresh:
+            readings, windows = {}, self._search.all_windows
+        else:
+            for track in lost:
+                self._search.look_for(track.reading.box)
+            windows = self._search.due(frame.time)
+
+        sightings = self._find(frame, windows, readings) if windows else []
+        newcomers = self._reunite(sightings, readings, frame.time)
+        for track in self._tracks:
+            track.advance(frame.time, readings.get(track))
+        self._tracks = [track for track in self._tracks if _lives(track, frame.size)]
+        room = MAX_TRACKS - len(self._tracks)
+        self._tracks += [Track(sighting, frame.time) for sighting in newcomers[:room]]
+
+        for track in self._tracks:
+            # A whole search is all the evidence that a first frame or a photograph will get.
+            if track.number is None and (afresh or frame.time - track.born >= _PROBATION):
+                track.number = next(self._numbers)
+        return [
+            track.estimate(self.model.spec.species, frame.size, self.smooth)
+            for track in self._tracks
+            if track.unseen < COAST
+        ]
+
+    def _scene_changed(self, frame: Frame, check_now: bool) -> bool:
+        """Pass motion on to the search, or after a cut drop every track and start anew."""
+        if self._scene and self._scene.size == frame.size:
+            if not check_now and frame.time - self._scene.time < _SCENE_STEP:
+                return False
+            if self._scene.look(frame):
+                self._scene.ignore(
+                    [track.reading.box for track in self._tracks if not track.unseen]
+                )
+                self._search.notice_motion(self._scene)
+                return False
+        self._scene, self._search, self._tracks = Scene(frame), Search(frame.size, frame.time), []
+        return True
+
+    def _follow(self, frame: Frame) -> dict[Track, Reading]:
+        """Read each face where its filter expects it."""
+        tracks = [track for track in self._tracks if track.unseen < COAST]
+        if not tracks:
+            return {}
+        expected = np.array([track.filter.expected_box(frame.time) for track in tracks])
+        readings = self.model.read(frame, expected)
+        strayed = distances(expected, np.array([each.box for each in readings])).diagonal()
+        # Where two tracks land on one head, it belongs to the one that expected it best.
+        doubt = strayed + [track.unseen + (track.number is None) for track in tracks]
+        followed: dict[Track, Reading] = {}
+        for index in np.argsort(doubt):
+            track, reading = tracks[index], readings[index]
+            there = reading.face >= _STILL_THERE and strayed[index] < _FOLLOW_REACH
+            if there and not track.doubted and not repeats(reading, list(followed.values())):
+                followed[track] = reading
+        return followed
+
+    def _find(
+        self, frame: Frame, windows: list[Window], readings: dict[Track, Reading]
+    ) -> list[Sighting]:
+        """Run the finder. It vouches for the faces that are being followed; the rest are returned."""
+        proposals = self.model.propose(frame, windows)
+        overlaps = iou(proposals.boxes, _boxes(list(readings.values())))
+        for (track, reading), overlap in zip(readings.items(), overlaps.T, strict=True):
+            if (overlap > 0.3).any():
+                track.found = frame.time
+            elif any(would_show(each, clip_boxes(reading.box, *frame.size)) for each in windows):
+                track.doubted = frame.time - track.found > _UNFOUND
+        sightings = self.model.verify(frame, proposals.take(~(overlaps > 0.45).any(1)))
+        return [each for each in sightings if not repeats(each.reading, list(readings.values()))]
+
+    def _reunite(
+        self, sightings: list[Sighting], readings: dict[Track, Reading], time: float
+    ) -> list[Sighting]:
+        """Give sightings to the lost tracks near them, in `readings`. The others are new faces."""
+        lost = [track for track in self._tracks if track not in readings]
+        if not lost or not sightings:
+            return sightings
+        expected = np.array([track.filter.expected_box(time) for track in lost])
+        reach = np.array([min(0.9 + time - track.seen, 1.6) for track in lost])
+        pairs = match(expected, _boxes([each.reading for each in sightings]), reach)
+        for row, column in pairs:
+            readings[lost[row]] = sightings[column].reading
+            lost[row].found, lost[row].doubted = time, False
+        taken = {column for _, column in pairs}
+        return [each for column, each in enumerate(sightings) if column not in taken]
+
+
+def _boxes(readings: list[Reading]) -> Array:
+    return np.array([reading.box for reading in readings]).reshape(-1, 4)
+
+
+def _lives(track: Track, size: tuple[int, int]) -> bool:
+    if not track.unseen:
+        return True
+    box = track.filter.expected_box(track.filter.time)
+    in_view = areas(clip_boxes(box, *size)) > 0.3 * abs(areas(box))
+    return track.number is not None and track.unseen < REMEMBER and bool(in_view)

@@ -1,0 +1,125 @@
+"""Video files and network streams, through FFmpeg."""
+
+from collections.abc import Generator, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from barnface.errors import SourceError
+from barnface.frame import Frame
+from barnface.video import urls
+from barnface.video.decoded import DecodedFrame, quarter_turns
+from barnface.video.reader import MAX_PIXELS, Gap, Reader
+
+TIMEOUT = 10.0  # seconds without an answer from a stream
+_RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
+_USUAL_RATE = 25  # frames a second, as FFmpeg too assumes of a stream that gives no times
+_LEAST_MISSING_END = 0.5  # seconds; containers' own durations are seldom exact
+_MAX_GAPS = 10_000
+
+
+class ContainerReader(Reader):
+    def __init__(self, source: Path | str) -> None:
+        """`source` is a file's path, or a URL as a string."""
+        name = str(source) if isinstance(source, Path) else urls.redacted(source)
+        try:
+            self._container = _open(source)
+        except av.FFmpegError as error:
+            raise SourceError(f"cannot open {name} as video: {_cause(error)}") from None
+        # FFmpeg would play a text file as a terminal's screen, and cover art as a video.
+        streams = [
+            stream
+            for stream in self._container.streams.video
+            if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic
+        ]
+        if not streams or self._container.format.name == "tty":
+            self._container.close()
+            raise SourceError(f"{name} holds no video that can be decoded")
+        super().__init__(name, live=isinstance(source, str) and not self._container.duration)
+
+        stream = self._stream = max(streams, key=lambda each: each.width * each.height)
+        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        # Threads that each take a frame hold frames back, which a live view cannot afford.
+        stream.thread_type = "SLICE" if self.live else "AUTO"
+        self._usual_step = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
+        self.expected_frames = stream.frames or None
+        self._time = 0.0
+
+    def _read(self) -> Generator[Frame, None, None]:
+        with self._container:
+            size, turns, origin = None, 0, None
+            for stored in self._decode():
+                if size is None:
+                    turns = quarter_turns(stored)
+                    size = self._shown_size(stored, turns)
+                    self.start = datetime.now(UTC) if self.live else None
+                    origin = stored.time
+                else:
+                    self._time, origin = self._next_time(stored, origin)
+                if stored.is_corrupt:
+                    self._note_damage()
+                yield DecodedFrame(stored, self._time, size, turns)
+            if size is None:
+                raise SourceError(f"no frame of {self.name} can be decoded")
+            if self.live:
+                raise SourceError(f"{self.name} stopped sending after {self._time:.1f} s")
+            self._note_missing_end()
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        try:
+            for packet in self._container.demux(self._stream):
+                try:
+                    yield from self._stream.decode(packet)
+                except av.FFmpegError:
+                    self._note_damage()
+        except av.FFmpegError as error:
+            if self.live or not isinstance(error, av.InvalidDataError):
+                raise SourceError(
+                    f"reading {self.name} failed after {self._time:.1f} s: {_cause(error)}"
+                ) from None
+            self._note_damage()
+
+    def _next_time(self, stored: av.VideoFrame, origin: float | None) -> tuple[float, float | None]:
+        """A frame's time from the first, and the container's time that now stands for 0."""
+        if stored.time is not None and origin is not None and stored.time - origin > self._time:
+            return stored.time - origin, origin
+        # There is no timestamp, or the clock has restarted, as in recordings that were joined.
+        time = self._time + self._usual_step
+        restarted = stored.time is not None and (origin is None or stored.time - origin < time - 1)
+        return time, stored.time - time if restarted else origin
+
+    def _shown_size(self, stored: av.VideoFrame, turns: int) -> tuple[int, int]:
+        width = max(1, round(stored.width * (self._stream.sample_aspect_ratio or 1)))
+        if width * stored.height > MAX_PIXELS:
+            raise SourceError(f"{self.name} has over {MAX_PIXELS:,} pixels in a frame")
+        return (stored.height, width) if turns % 2 else (width, stored.height)
+
+    def _note_damage(self) -> None:
+        start, end = self._time, self._time + self._usual_step
+        if self.gaps and (start - self.gaps[-1].end < 1 or len(self.gaps) >= _MAX_GAPS):
+            start = self.gaps.pop().start
+        self.gaps.append(Gap(start, end, "damaged data"))
+
+    def _note_missing_end(self) -> None:
+        stream = self._stream
+        if stream.duration and stream.time_base:
+            promised = float(stream.duration * stream.time_base)
+            if promised - self._time > _LEAST_MISSING_END + 2 * self._usual_step:
+                self.gaps.append(Gap(self._time, promised, "the file ends early"))
+
+
+def _open(source: Path | str) -> InputContainer:
+    if isinstance(source, Path):
+        # Absolute, so that FFmpeg takes no colon in a file's name for a protocol.
+        return av.open(str(source.absolute()), metadata_errors="replace")
+    options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
+    return av.open(
+        urls.for_ffmpeg(source), options=options, timeout=TIMEOUT, metadata_errors="replace"
+    )
+
+
+def _cause(error: av.FFmpegError) -> str:
+    """Only FFmpeg's reason: the whole error would repeat the URL, password and all."""
+    return f"no answer for {TIMEOUT:.0f} s" if isinstance(error, av.ExitError) else error.strerror

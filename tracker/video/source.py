@@ -1,0 +1,41 @@
+"""From whatever names a source to its reader."""
+
+import math
+from pathlib import Path
+
+from barnface.errors import SourceError
+from barnface.video import urls
+from barnface.video.camera import CameraReader
+from barnface.video.container import ContainerReader
+from barnface.video.pictures import SUFFIXES, PictureReader
+from barnface.video.reader import Reader
+
+
+def read_video(source: str | Path | int, picture_rate: float = 1.0) -> Reader:
+    """The frames of a video, a picture, a folder of pictures, a camera's number or a URL.
+
+    Times are seconds from the first frame. A folder's pictures are taken as `picture_rate` a second.
+    """
+    if not 0 < picture_rate < math.inf:
+        raise SourceError(f"pictures need a rate above 0, not {picture_rate}")
+    if isinstance(source, int):
+        return CameraReader(source)
+    if isinstance(source, str) and (scheme := urls.scheme_of(source)):
+        if scheme not in urls.SCHEMES:
+            raise SourceError(f"cannot read {scheme}:// addresses, only {', '.join(urls.SCHEMES)}")
+        return ContainerReader(source)
+
+    path = Path(source).expanduser()
+    if not source or not path.exists():
+        if isinstance(source, str) and source.isdecimal():
+            return CameraReader(int(source))
+        # A mistyped URL may still hold a password.
+        shown = (
+            "..." + str(source).rpartition("@")[2]
+            if ":" in str(source).rpartition("@")[0]
+            else source
+        )
+        raise SourceError(f"there is no file or folder named '{shown}'")
+    if path.is_dir() or path.suffix.lower() in SUFFIXES:
+        return PictureReader(path, picture_rate)
+    return ContainerReader(path)

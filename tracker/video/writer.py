@@ -1,0 +1,47 @@
+"""Writes H.264 video that browsers play, with the source's own timing."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+
+from barnface.geometry import GREY, Array, resample, scaling
+
+_TICK = Fraction(1, 90_000)
+_SMPTE170M = (
+    6  # FFmpeg's number for BT.601. Untagged, a browser would take large frames for BT.709.
+)
+
+
+class VideoWriter:
+    """An MP4 file of `size` (width, height). Pictures of another size are fitted into it."""
+
+    def __init__(self, path: Path, size: tuple[int, int]) -> None:
+        self._size = size
+        self._container = av.open(str(path.absolute()), "w", "mp4", {"movflags": "faststart"})
+        options = {"preset": "veryfast", "crf": "21", "rc-lookahead": "4"}
+        self._stream = self._container.add_stream("libx264", options=options, time_base=_TICK)
+        self._stream.width, self._stream.height = (side + side % 2 for side in size)
+        self._stream.pix_fmt = "yuv420p"
+        self._stream.codec_context.colorspace = _SMPTE170M
+        self._stream.thread_type = "AUTO"
+        self._tick = -1
+
+    def write(self, image: Array, time: float) -> None:
+        """`image` is HxWx3 uint8 BGR, and `time` in seconds."""
+        width, height = self._size
+        if image.shape[:2] != (height, width):
+            shrink = max(image.shape[1] / width, image.shape[0] / height)
+            image = resample(image, scaling(shrink, shrink), width, height, GREY // 4)
+        if width % 2 or height % 2:
+            image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        yuv = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        frame = av.VideoFrame.from_numpy_buffer(yuv, format="yuv420p")
+        self._tick = max(self._tick + 1, round(time / _TICK))
+        frame.pts, frame.time_base = self._tick, _TICK
+        self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        with self._container:
+            self._container.mux(self._stream.encode())

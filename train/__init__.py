@@ -1,0 +1,1 @@
+"""Training: data, losses, loops and export. Needs the `[train]` extra."""

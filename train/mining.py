@@ -1,0 +1,33 @@
+"""Hard negatives: regions that the finder takes for heads, and that the face network must refuse."""
+
+import torch
+
+from barnface.frame import Frame
+from barnface.geometry import Array
+from barnface.model.gpu import TorchBackend
+from barnface.model.model import Model
+from barnface.model.spec import Spec
+from barnface.model.windows import pyramid
+from barnface.nets.face import FaceNet
+from barnface.nets.finder import Finder
+from barnface.nets.pixels import FromPixels
+from barnface.train.data import Example
+from barnface.train.face_batches import Region, shows_no_head
+
+
+@torch.no_grad()
+def finder_mistakes(
+    spec: Spec, finder: Finder, face_net: FaceNet, animals: list[Example], scenes: list[Array]
+) -> list[Region]:
+    backend = TorchBackend("torch", FromPixels(finder).eval(), FromPixels(face_net).eval(), "cpu")
+    model = Model(spec, backend)
+
+    def proposed(image: Array) -> Array:
+        frame = Frame(image[..., ::-1].copy(), 0)
+        return model.propose(frame, (each for level in pyramid(frame.size) for each in level)).boxes
+
+    mistakes = [(scene, box) for scene in scenes for box in proposed(scene)]
+    for example in animals:
+        boxes = proposed(example.image)
+        mistakes += [(example.image, box) for box in boxes[shows_no_head(boxes, example)]]
+    return mistakes

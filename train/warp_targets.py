@@ -1,0 +1,104 @@
+"""What the warp should be: the spline that takes a human face of like pose to the animal's."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from barnface.labels import Labels
+from barnface.nets.spline import CONTROLS, Spline, square_grid
+from barnface.skeleton import Skeleton
+
+HUMAN_POINTS = ("left_eye", "right_eye", "nose", "left_mouth", "right_mouth")
+NEIGHBOURS = 5
+
+_MIRROR = [1, 0, 2, 4, 3]
+# An exact spline through a horse's five points folds the picture. These two make it a gentle one.
+_BENDING, _PULL_TO_IDENTITY = 0.5, 0.05
+_EDGE = 0.93  # how far out in the warped crop a labelled point may be pushed
+
+
+def _angle(first: Tensor, second: Tensor) -> Tensor:
+    """The signed angle between vectors, (..., 2) each."""
+    return (torch.view_as_complex(second) * torch.view_as_complex(first).conj()).angle()
+
+
+def pose_angles(points: Tensor) -> Tensor:
+    """(N, 5, 2) points to three measures of pose in radians: by both eyes, the left, the right."""
+    left_eye, right_eye, nose, left_mouth, right_mouth = points.unbind(1)
+    down = torch.tensor([0.0, 1.0]).expand_as(nose).contiguous()
+    return torch.stack(
+        [
+            _angle(down, nose - (left_eye + right_eye) / 2),
+            _angle(left_eye - nose, left_mouth - nose),
+            _angle(right_eye - nose, right_mouth - nose),
+        ],
+        1,
+    )
+
+
+class WarpTargets:
+    def __init__(self, spline: Spline, skeleton: Skeleton, humans: Labels) -> None:
+        self.spline = spline
+        self.slots = [skeleton.names.index(name) for name in HUMAN_POINTS]
+        order = [humans.skeleton.names.index(name) for name in HUMAN_POINTS]
+        shapes = np.concatenate([each.points[:, order] for each in humans.pictures])
+        self.shapes = torch.tensor(np.concatenate([shapes, shapes[:, _MIRROR] * (-1, 1)])).float()
+        self.angles = pose_angles(self.shapes).T.contiguous()
+        self.stiffness = _BENDING * spline.bending + _PULL_TO_IDENTITY * torch.eye(CONTROLS)
+        self.inner = square_grid(torch.linspace(-_EDGE, _EDGE, 25))
+
+    def neighbours(self, five: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+        """For (B, 5, 2) points: the (B, 5, 5, 2) humans nearest in pose, and which faces have one."""
+        measurable = torch.stack(
+            [seen[:, at].all(1) for at in ([0, 1, 2], [0, 2, 3], [1, 2, 4])], 1
+        )
+        measure = measurable.int().argmax(1)
+        apart = self.angles[measure] - pose_angles(five).gather(1, measure[:, None])
+        apart = ((apart + math.pi) % math.tau - math.pi).abs()
+        nearest = apart.topk(NEIGHBOURS, largest=False).indices
+        return self.shapes[nearest], measurable.any(1) & ~_in_line(five, seen)
+
+    def __call__(self, points: Tensor, placed: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, K, 2) labels, and 1 where placed, to (B, 25, 2) offsets and which faces have them."""
+        five, seen = points[:, self.slots], placed[:, self.slots] > 0
+        humans, usable = self.neighbours(five, seen)
+        weight = seen[:, None, :].float()
+        humans = _align(humans, five[:, None], weight)
+        basis = self.spline.basis(humans) * weight[..., None]
+        fitted = torch.linalg.solve(
+            basis.mT @ basis + self.stiffness, basis.mT @ (five[:, None] - humans)
+        )
+        # The squared difference from five grids is, but for a constant, that from their mean.
+        offsets = fitted.mean(1) * usable[:, None, None]
+        for _ in range(4):
+            offsets[self._pushes_out(offsets, points, placed)] /= 2
+        offsets[self._pushes_out(offsets, points, placed)] = 0
+        return offsets, usable
+
+    def _pushes_out(self, offsets: Tensor, points: Tensor, placed: Tensor) -> Tensor:
+        """Which warps leave a label further from their inner square than its lattice explains."""
+        distance = torch.cdist(points, self.spline(offsets, self.inner[None])).amin(2)
+        return (distance * placed).amax(1) > 1 - _EDGE
+
+
+def _centred(points: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+    """(..., N, 2) points as weighted complex numbers about their mean, and that mean."""
+    numbers = torch.view_as_complex(points.contiguous())
+    mean = (numbers * weight).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True).clamp(min=1)
+    return (numbers - mean) * weight, mean
+
+
+def _align(humans: Tensor, animal: Tensor, weight: Tensor) -> Tensor:
+    """Move, turn and scale humans onto the animal, so that the warp changes shape, not framing."""
+    source, _ = _centred(humans, weight)
+    target, mean = _centred(animal, weight)
+    turn = torch.sgn((target * source.conj()).sum(-1, keepdim=True))
+    scale = target.norm(dim=-1, keepdim=True) / source.norm(dim=-1, keepdim=True).clamp(min=1e-6)
+    return torch.view_as_real(source * turn * scale + mean)
+
+
+def _in_line(points: Tensor, seen: Tensor) -> Tensor:
+    spread = torch.linalg.svdvals(torch.view_as_real(_centred(points, seen.float())[0]))
+    return spread[:, 1] <= 0.08 * spread[:, 0]
