@@ -27,7 +27,7 @@ def random_pose(rng: Generator, roll: float) -> Array:
 
 
 def move_boxes(matrix: Array, boxes: Array, points: Array, visible: Array) -> Array:
-    """(N, 4) boxes after a map. A head is nearer an ellipse than a box, whose corners would swell it."""
+    """(N, 4) boxes after a map. A head is taken for an ellipse: corners would swell its box."""
     centre = transform(matrix, box_centres(boxes))
     half = np.linalg.norm(matrix[:2, :2] * sizes(boxes)[:, None] / 2, axis=2)
     moved = np.where(visible[..., None], transform(matrix, points), centre[:, None])
@@ -60,7 +60,7 @@ def random_camera(rng: Generator, image: Array) -> Array:
         image = (image + noise).clip(0, 255).astype(np.uint8)
     if rng.random() < 0.15:
         quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(20, 70)))
-        image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
+        image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
     return image
 
 

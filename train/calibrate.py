@@ -1,4 +1,4 @@
-"""Sets a model's threshold and the scale of its uncertainty, on pictures that it was not trained on."""
+"""Sets a model's threshold and the scale of its uncertainty, on the validation pictures."""
 
 import logging
 from pathlib import Path

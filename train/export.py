@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from onnxscript import optimizer
 from torch.export import ExportedProgram
 
 from barnface.model.backend import FaceOutputs, FinderOutputs
@@ -27,12 +28,14 @@ def export_model(folder: Path, spec: Spec, finder: Finder, face_net: FaceNet) ->
 
 
 def _save_onnx(program: ExportedProgram, outputs: tuple[str, ...], path: Path) -> None:
-    # Unoptimised, because folding batch norms here would leave kernels that fp16 cannot hold
+    # Only partly optimised, because folding batch norms here would leave kernels that fp16 cannot hold
     # exactly. ONNX Runtime folds them, and the casts, when it loads the file.
     exported = torch.onnx.export(
         program, input_names=["pixels"], output_names=outputs, optimize=False, verbose=False
     )
     assert exported is not None
+    optimizer.fold_constants(exported.model, onnx_shape_inference=True, input_size_limit=1024)
+    optimizer.remove_unused_nodes(exported.model)
     model = exported.model_proto
     _store_as_half(model.graph)
     # The exporter's notes hold stack traces, with the paths of the machine that trained the model.

@@ -115,7 +115,7 @@ class FaceSampler:
 
     def _region_without_head(self, rng: Generator) -> Region:
         if self.mistakes and rng.random() < 0.6:
-            return self.mistakes[rng.integers(len(self.mistakes))]
+            return self.mistakes[int(rng.integers(len(self.mistakes)))]
         if rng.random() < 0.3:
             scene = self.scenes[rng.integers(len(self.scenes))]
             return scene, _random_box(rng, scene, 0.25 * min(scene.shape[:2]))
@@ -144,7 +144,7 @@ def shows_no_head(boxes: Array, example: Example) -> Array:
     labels = example.labels
     near = iou(boxes, labels.boxes) > 0.2
     in_doubt = (inside(boxes, labels.boxes) > 0.3) & ~labels.wanted
-    return ~(near | in_doubt).any(1)
+    return (near | in_doubt).sum(1) == 0
 
 
 def _random_box(rng: Generator, image: Array, smallest: float) -> Array:

@@ -98,7 +98,7 @@ class FinderSampler:
 def _split(rng: Generator) -> list[tuple[int, int]]:
     if rng.random() < 0.6:
         return [(0, VIEW_SIDE)]
-    cut = int(rng.integers(0.35 * VIEW_SIDE, 0.65 * VIEW_SIDE))
+    cut = int(rng.integers(int(0.35 * VIEW_SIDE), int(0.65 * VIEW_SIDE)))
     return [(0, cut), (cut, VIEW_SIDE)]
 
 

@@ -71,7 +71,10 @@ def fit(
 
         done = step + 1
         if done % _SAVE_EVERY == 0 or done == schedule.steps:
-            state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in steppers]}
+            state = {
+                "network": network.state_dict(),
+                "optimisers": [each.state_dict() for each in steppers],
+            }
             torch.save(state | {"step": done}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             means = " ".join(

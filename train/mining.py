@@ -1,13 +1,11 @@
-"""Hard negatives: regions that the finder takes for heads, and that the face network must refuse."""
-
-import torch
+"""Hard negatives: regions that the finder takes for heads, for the face network to refuse."""
 
 from barnface.frame import Frame
 from barnface.geometry import Array
 from barnface.model.gpu import TorchBackend
 from barnface.model.model import Model
 from barnface.model.spec import Spec
-from barnface.model.windows import pyramid
+from barnface.model.windows import every_window
 from barnface.nets.face import FaceNet
 from barnface.nets.finder import Finder
 from barnface.nets.pixels import FromPixels
@@ -15,7 +13,6 @@ from barnface.train.data import Example
 from barnface.train.face_batches import Region, shows_no_head
 
 
-@torch.no_grad()
 def finder_mistakes(
     spec: Spec, finder: Finder, face_net: FaceNet, animals: list[Example], scenes: list[Array]
 ) -> list[Region]:
@@ -24,7 +21,7 @@ def finder_mistakes(
 
     def proposed(image: Array) -> Array:
         frame = Frame(image[..., ::-1].copy(), 0)
-        return model.propose(frame, (each for level in pyramid(frame.size) for each in level)).boxes
+        return model.scan(frame, every_window(frame.size))().boxes
 
     mistakes = [(scene, box) for scene in scenes for box in proposed(scene)]
     for example in animals:

@@ -44,7 +44,8 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 
 def optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Each parameter group has a `share` of the schedule's learning rate."""
-    dense, others = [], []
+    dense: list[dict[str, Any]] = []
+    others: list[dict[str, Any]] = []
     for name, weight in network.named_parameters():
         if weight.requires_grad:
             share = _TRUNK_SHARE if "trunk." in name else 1.0

@@ -1,4 +1,4 @@
-"""Two changes that make a training step on a CPU much cheaper, and leave the weights' layout alone."""
+"""Two changes that make a training step on a CPU much cheaper. Neither renames a weight."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ class _DepthwiseFunction(torch.autograd.Function):
         return F.conv2d(image, weight, padding=weight.shape[-1] // 2, groups=len(weight))
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         image, weight = ctx.saved_tensors
         size, (height, width) = weight.shape[-1], image.shape[2:]
         to_image = F.conv2d(gradient, weight.flip(2, 3), padding=size // 2, groups=len(weight))
@@ -38,7 +38,7 @@ class _Depthwise(nn.Conv2d):
 
 def prepare(network: nn.Module) -> None:
     """Put a network into training mode, in its quickest form."""
-    network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.train().to(memory_format=torch.channels_last)
     for layer in network.modules():
         if isinstance(layer, Pyramid):
             _freeze_stem(layer)
@@ -53,7 +53,7 @@ def _is_wide_depthwise(layer: nn.Conv2d) -> bool:
 
 def _freeze_stem(pyramid: Pyramid) -> None:
     """Fix the trunk's layers up to stride 4: few weights, but a third of a step's time."""
-    last = pyramid.trunk.feature_info.info[-4]["module"]  # type: ignore[union-attr, index]
+    last: Any = pyramid.trunk.feature_info.info[-4]["module"]  # type: ignore[union-attr, index]
     for name, layer in pyramid.trunk.named_modules():
         if name and not last.startswith(name + "."):
             layer.eval().requires_grad_(False)

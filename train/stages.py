@@ -107,7 +107,7 @@ class Run:
         self._fine_tune("joint", network, self._animal_sampler(mistakes), joint=True)
 
     def export(self) -> None:
-        """Write the model folder, with its threshold and uncertainty set on the validation pictures."""
+        """Write the model folder, with its threshold and uncertainty calibrated."""
         folder = self.folder / "model"
         export_model(folder, self.spec, self._finder(), self._after("joint"))
         save_spec(calibrated(folder, self.data.validation), folder)

@@ -50,7 +50,7 @@ class WarpTargets:
         self.inner = square_grid(torch.linspace(-_EDGE, _EDGE, 25))
 
     def neighbours(self, five: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
-        """For (B, 5, 2) points: the (B, 5, 5, 2) humans nearest in pose, and which faces have one."""
+        """For (B, 5, 2) points: the (B, 5, 5, 2) humans nearest in pose, and who has a pose."""
         measurable = torch.stack(
             [seen[:, at].all(1) for at in ([0, 1, 2], [0, 2, 3], [1, 2, 4])], 1
         )

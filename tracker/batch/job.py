@@ -19,6 +19,7 @@ from barnface.tracking.tracker import Tracker
 from barnface.video.drawing import draw_faces, draw_label
 from barnface.video.pictures import PictureFrame, PictureReader
 from barnface.video.reader import Reader
+from barnface.video.urls import scheme_of
 from barnface.video.writer import VideoWriter
 
 
@@ -45,7 +46,9 @@ class Job:
                 f"{self.reader.name} is live, and only a file can be smoothed backwards"
             )
         outputs = [self.tracks, sidecar_path(self.tracks), *([self.video] if self.video else [])]
-        check_outputs(outputs, self.overwrite, [Path(self.reader.name)])
+        check_outputs(
+            outputs, self.overwrite, [] if scheme_of(self.reader.name) else [Path(self.reader.name)]
+        )
         self.frames, self.rows, self.complete, self.stopping = 0, 0, False, False
         self.track_count, self.duration = 0, 0.0
         self._size: tuple[int, int] | None = None
@@ -76,7 +79,6 @@ class Job:
                 )
                 self.track_count = max([self.track_count, *(face.track or 0 for face in faces)])
                 on_frame()
-            self.complete = not self.stopping or self.reader.live
 
     def _results(
         self, model: Model, stack: ExitStack
@@ -101,15 +103,13 @@ class Job:
     def _start(self, model: Model, stack: ExitStack) -> TracksWriter:
         writer = TracksWriter(self.tracks, model.skeleton, isinstance(self.reader, PictureReader))
 
-        def finish(*_: object) -> None:
-            complete, self.complete = self.complete, False
-            try:
-                writer.close()
-                self.complete = complete
-            finally:
-                writer.describe(self._description(model))
+        def describe(failure: type[BaseException] | None, *_: object) -> None:
+            self.complete = failure is None and (self.reader.live or not self.stopping)
+            writer.describe(self._description(model))
 
-        stack.push(finish)
+        # Last to run, so that it learns of a failure to close either file.
+        stack.push(describe)
+        stack.callback(writer.close)
         writer.describe(self._description(model))
         return writer
 

@@ -63,6 +63,7 @@ def run_job(job: "Job", model: "Model") -> None:
     finally:
         if job.frames:
             _summarise(job, time.perf_counter() - started)
+    say(f"Wrote {job.tracks}" + (f" and {job.video}" if job.video else ""))
     if not job.complete:
         say("Stopped before the end. The files hold the frames so far.")
         raise click.exceptions.Exit(_INTERRUPTED)
@@ -95,4 +96,3 @@ def _summarise(job: "Job", seconds: float) -> None:
         say(f"Frames skipped to keep up: {job.reader.dropped_frames}")
     found = f"tracks: {job.track_count}, rows: {job.rows}" if job.rows else "no face found"
     say(f"Frames: {job.frames} ({job.frames / seconds:.0f} a second), {found}")
-    say(f"Wrote {job.tracks}" + (f" and {job.video}" if job.video else ""))

@@ -28,7 +28,7 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Wilson's 95% interval. It takes outcomes as independent, which one face's points are not."""
+        """Wilson's 95% interval. Too narrow for points: those of one face fail together."""
         if not self.total:
             return None
         z = 1.96

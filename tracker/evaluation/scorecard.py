@@ -61,7 +61,7 @@ class Scorecard:
         return point_errors(face.points[self.order], picture.points[head], picture.boxes[head])
 
     def _add_located(self, picture: LabelledPicture, image: Array) -> None:
-        heads, names = np.flatnonzero(picture.visible.any(1)), self.labels.skeleton.names
+        heads, names = np.flatnonzero(picture.visible.any(1)).tolist(), self.labels.skeleton.names
         for head, face in zip(heads, self.model.locate(image, picture.boxes[heads]), strict=True):
             errors, visible = self._errors(face, picture, head), picture.visible[head]
             failed = errors > FAILURE_DISTANCE
@@ -87,7 +87,7 @@ class Scorecard:
             self._shares["species"].add(np.array(face.species.lower() == species.lower()))
 
     def summary(self) -> dict[str, Any]:
-        """As `evaluate --json` prints it. Rates run from 0 to 1, and are None with nothing to count."""
+        """As `evaluate --json` prints it. A rate is from 0 to 1, or None with nothing to count."""
         errors = [error for case in self.cases for error in case.errors]
         measures = ("failure", "failure_five", "recall", "precision", "end_to_end", "species")
         return {
@@ -114,7 +114,7 @@ def _described(share: Share) -> dict[str, Any]:
 
 
 def tracked_pictures(
-    model: Model, labels: Labels, clips: Path, smooth: bool = True
+    model: Model, labels: Labels, clips: Path
 ) -> Iterator[tuple[LabelledPicture, list[Face]]]:
     """Track each clip from its start, and give the faces in the frames that are labelled."""
     videos = {
@@ -130,7 +130,7 @@ def tracked_pictures(
             raise LabelsError(f"{clips} holds no video named {picture.clip}")
         wanted[videos[picture.clip]][picture.frame] = picture
     for video, pictures in wanted.items():
-        tracker = Tracker(model, smooth)
+        tracker = Tracker(model)
         for index, frame in enumerate(read_video(video)):
             faces = tracker.update(frame)
             if index in pictures:

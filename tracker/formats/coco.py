@@ -15,7 +15,7 @@ MAX_BYTES = 1 << 30
 
 
 def load_coco(path: str | Path) -> Labels:
-    """Pictures' names are relative to the file's folder. Only points with v = 2 count as visible."""
+    """Pictures' names are relative to the file's folder. Only points with v = 2 are visible."""
     path = Path(path)
     try:
         if path.stat().st_size > MAX_BYTES:

@@ -32,7 +32,7 @@ def check_suffix(path: Path) -> None:
 
 
 class TracksWriter:
-    """Writes as it goes, as CSV or Parquet by the suffix. `pictures` adds a column of file names."""
+    """Writes as it goes, as CSV or Parquet by the suffix. `pictures` adds a column of names."""
 
     def __init__(self, path: Path, skeleton: Skeleton, pictures: bool = False) -> None:
         check_suffix(path)

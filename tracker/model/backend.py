@@ -17,7 +17,7 @@ class FinderOutputs(NamedTuple):
 
 
 class FaceOutputs(NamedTuple):
-    """For B crops. Positions run from -1 to 1 over a crop; all else but `spread` is a probability."""
+    """For B crops. Positions run from -1 to 1 over a crop; the rest are mostly probabilities."""
 
     points: Array  # (B, K, 2)
     visible: Array  # (B, K)

@@ -21,10 +21,10 @@ _PACKAGES = {
 BACKENDS = (*_PACKAGES, "cpu")  # fastest first
 
 
-def load_backend(name: str, folder: Path, spec: Spec, threads: int | None = None) -> Backend:
+def load_backend(name: str, folder: Path, spec: Spec, threads: int) -> Backend:
     if name != "auto" and name not in BACKENDS:
         raise BackendError(f"there is no back end {name!r}: choose auto, {', '.join(BACKENDS)}")
-    cpu = CpuBackend(folder, threads)
+    cpu = CpuBackend(folder, spec, threads)
     if name == "cpu":
         return cpu
     for candidate in _PACKAGES if name == "auto" else (name,):

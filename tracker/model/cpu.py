@@ -1,44 +1,55 @@
-"""The CPU back end: ONNX Runtime."""
+"""The CPU back end: ONNX Runtime.
 
-import os
+The networks are too small to share one run well among threads. Each run has one thread instead, and
+a batch of faces is split among them.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 
 from barnface.errors import ModelError
 from barnface.geometry import Array
 from barnface.model.backend import FaceOutputs, FinderOutputs
-
-_MAX_THREADS = 4  # these networks are too small to gain from more
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from barnface.model.spec import SPEC_FILE, Spec
 
 
 class CpuBackend:
     name = "cpu"
 
-    def __init__(self, folder: Path, threads: int | None = None) -> None:
-        threads = threads or min(usable_cores(), _MAX_THREADS)
+    def __init__(self, folder: Path, spec: Spec, threads: int) -> None:
+        self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "barnface-faces")
         self.device = f"ONNX Runtime {onnxruntime.__version__}, threads: {threads}"
-        self._finder = _session(folder / "finder.onnx", threads)
-        self._faces = _session(folder / "face.onnx", threads)
+        self._finder = _session(folder / "finder.onnx")
+        self._faces = _session(folder / "face.onnx")
+        shapes = {
+            each.name: each.shape for each in self._faces.get_inputs() + self._faces.get_outputs()
+        }
+        expected = {
+            "pixels": spec.crop_side,
+            "points": len(spec.skeleton.names),
+            "species": len(spec.species),
+        }
+        if any(shapes.get(name, [])[1:2] != [size] for name, size in expected.items()):
+            raise ModelError(f"{folder / 'face.onnx'} does not match {SPEC_FILE}")
 
     def run_finder(self, window: Array) -> FinderOutputs:
         return FinderOutputs(*self._finder.run(None, {"pixels": window}))
 
     def run_faces(self, crops: Array) -> FaceOutputs:
-        return FaceOutputs(*self._faces.run(None, {"pixels": crops}))
+        own, *shares = np.array_split(crops, min(self._threads, len(crops)))
+        helped = [self._helpers.submit(self._faces.run, None, {"pixels": each}) for each in shares]
+        parts = [self._faces.run(None, {"pixels": own}), *(each.result() for each in helped)]
+        return FaceOutputs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+def _session(path: Path) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    # A thread that spins while it waits takes its core from the decoder.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
         return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -15,7 +15,8 @@ _WARM_UP_RUNS = 3  # cuDNN chooses kernels and allocates on its first runs, whic
 
 class CudaBackend(TorchBackend):
     def __init__(self, folder: Path, spec: Spec) -> None:
-        super().__init__("cuda", *map(_Graphed, half_networks(folder, spec, "cuda")))
+        finder, face_net = half_networks(folder, spec, "cuda")
+        super().__init__("cuda", _Graphed(finder), _Graphed(face_net))
 
 
 class _Graphed:

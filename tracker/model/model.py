@@ -1,6 +1,9 @@
 """A loaded model: finds heads in a picture, and places keypoints on them."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +18,7 @@ from barnface.model.backend import MAX_BATCH, Backend
 from barnface.model.choose import load_backend
 from barnface.model.reading import Reading
 from barnface.model.spec import SPEC_FILE, Spec, load_spec
-from barnface.model.windows import Proposals, Window, pyramid, strongest
+from barnface.model.windows import Proposals, Window, every_window, strongest
 from barnface.skeleton import Skeleton
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -29,9 +32,10 @@ class Sighting(NamedTuple):
 
 
 class Model:
-    def __init__(self, spec: Spec, backend: Backend) -> None:
+    def __init__(self, spec: Spec, backend: Backend, threads: int = 1) -> None:
         self.spec = spec
         self.backend = backend
+        self._scanners = ThreadPoolExecutor(threads, "barnface-finder")
 
     @classmethod
     def load(
@@ -39,11 +43,12 @@ class Model:
     ) -> "Model":
         """`model` is a bundled model's name or a folder; `backend` is auto, cpu, cuda or tensorrt.
 
-        `threads` limits the cores that the CPU back end uses.
+        `threads` share a frame's faces; the default is one for each core, up to eight.
         """
         folder = model_folder(model)
         spec = load_spec(folder)
-        return cls(spec, load_backend(backend, folder, spec, threads))
+        threads = threads or min(_usable_cores(), 8)
+        return cls(spec, load_backend(backend, folder, spec, threads), threads)
 
     @property
     def skeleton(self) -> Skeleton:
@@ -52,10 +57,10 @@ class Model:
     def find(self, image: Array) -> list[Face]:
         """Every face in an HxWx3 uint8 BGR image, the surest first."""
         frame = Frame(image, 0.0)
-        windows = [window for level in pyramid(frame.size) for window in level]
+        proposals = self.scan(frame, every_window(frame.size))()
         return [
             self._face(reading, clip_boxes(reading.box, *frame.size), score)
-            for reading, score in self.verify(frame, self.propose(frame, windows))
+            for reading, score in self.verify(frame, proposals)
         ]
 
     def locate(self, image: Array, boxes: ArrayLike) -> list[Face]:
@@ -70,14 +75,24 @@ class Model:
         readings = self.read(frame, given)
         return [self._face(each, box, each.face) for each, box in zip(readings, given, strict=True)]
 
-    def propose(self, frame: Frame, windows: Iterable[Window]) -> Proposals:
-        """Run the finder on one or more windows of a frame."""
-        found = []
-        for window in windows:
-            pixels = frame.cut(window.view, window.width, window.height)
-            found.append(window.proposals(self.backend.run_finder(pixels[None]), frame.size))
-        proposals = Proposals(*map(np.concatenate, zip(*found, strict=True)))
-        return proposals.take(strongest(proposals.boxes, proposals.scores, overlap=0.45))
+    def scan(self, frame: Frame, windows: Sequence[Window]) -> Callable[[], Proposals]:
+        """Start the finder on windows of a frame, in the background. The function waits for it."""
+        size = frame.size
+        runs = [
+            self._scanners.submit(
+                self.backend.run_finder, frame.cut(each.view, each.width, each.height)[None]
+            )
+            for each in windows
+        ]
+
+        def proposals() -> Proposals:
+            found = [
+                each.proposals(run.result(), size) for each, run in zip(windows, runs, strict=True)
+            ]
+            joined = Proposals(*map(np.concatenate, zip(*found, strict=True)))
+            return joined.take(strongest(joined.boxes, joined.scores, overlap=0.45))
+
+        return proposals
 
     def verify(self, frame: Frame, proposals: Proposals) -> list[Sighting]:
         """The proposals that the face network confirms, without repeats, the surest first."""
@@ -140,7 +155,7 @@ def repeats(reading: Reading, others: Sequence[Reading]) -> bool:
     nested = np.maximum(inside(box, boxes)[0], inside(boxes, box)[:, 0])
     if (overlaps > 0.6).any() or (nested > 0.85).any():
         return True
-    return any(reading.shows_same_head(others[index]) for index in np.flatnonzero(overlaps > 0.2))
+    return any(map(reading.shows_same_head, compress(others, overlaps > 0.2)))
 
 
 def model_folder(model: str | Path) -> Path:
@@ -151,3 +166,7 @@ def model_folder(model: str | Path) -> Path:
     if not folder.is_dir():
         raise ModelError(f"{model} is neither a folder nor a bundled model ({', '.join(bundled)})")
     return folder
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import pydantic
 
@@ -20,7 +20,7 @@ class Spec(pydantic.BaseModel, frozen=True):
     format_version: Literal[1] = 1
     name: str
     skeleton: Skeleton
-    species: tuple[str, ...]
+    species: tuple[Annotated[str, pydantic.Field(pattern=r"^\w")], ...]  # so, never a formula
     # No slash or colon, so that timm cannot be sent to a hub or a file by a model folder.
     trunk: str = pydantic.Field(default=DEFAULT_TRUNK, pattern=r"^[\w.]+$")
     width: int = pydantic.Field(default=64, gt=0, le=1024)

@@ -22,7 +22,7 @@ _OUTPUTS = {"finder": FinderOutputs._fields, "face": FaceOutputs._fields}
 
 class TensorRtBackend(TorchBackend):
     def __init__(self, folder: Path, spec: Spec) -> None:
-        super().__init__("tensorrt", *(_engine(network, folder, spec) for network in _OUTPUTS))
+        super().__init__("tensorrt", _engine("finder", folder, spec), _engine("face", folder, spec))
 
 
 def _engine(network: str, folder: Path, spec: Spec) -> Runner:

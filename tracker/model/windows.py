@@ -85,6 +85,10 @@ def pyramid(size: tuple[int, int]) -> tuple[tuple[Window, ...], ...]:
         scale /= _LEVEL_RATIO
 
 
+def every_window(size: tuple[int, int]) -> list[Window]:
+    return [window for level in pyramid(size) for window in level]
+
+
 def _tiles(length: float) -> tuple[int, list[float]]:
     """The side and the starts of the fewest equal windows that cover `length` with an overlap."""
     count = max(1, math.ceil((length - _OVERLAP) / (MAX_WINDOW - _OVERLAP)))

@@ -29,8 +29,9 @@ def halve_convolutions(network: nn.Module) -> None:
 @torch.no_grad()
 def _absorb_statistics(norm: nn.BatchNorm2d) -> None:
     """Move the mean and variance into the scale and shift: fp16 cannot hold a tiny variance."""
-    assert norm.running_mean is not None and norm.running_var is not None
-    norm.weight /= (norm.running_var + norm.eps).sqrt()
-    norm.bias -= norm.running_mean * norm.weight
+    assert norm.running_mean is not None
+    assert norm.running_var is not None
+    norm.weight.div_((norm.running_var + norm.eps).sqrt())
+    norm.bias.sub_(norm.running_mean * norm.weight)
     norm.running_mean.zero_()
     norm.running_var.fill_(1 - norm.eps)

@@ -8,6 +8,7 @@ from barnface.geometry import Array, scaling
 
 _SIDE = 48
 _MOVED = 10  # grey levels; averaging over a thumbnail's pixel leaves sensor noise far below this
+_QUIET = 3.0  # seconds without motion near a place, after which motion there is news
 _ALIKE = 0.5  # correlation of two thumbnails of one scene
 
 
@@ -15,7 +16,7 @@ class Scene:
     def __init__(self, frame: Frame) -> None:
         self.size, self.time = frame.size, frame.time
         self._thumbnail = _thumbnail(frame)
-        self._moving = np.zeros((_SIDE, _SIDE), np.uint8)
+        self._last_moved = np.full((_SIDE, _SIDE), -np.inf)
         self._stirring = np.zeros((_SIDE, _SIDE), bool)
 
     def look(self, frame: Frame) -> bool:
@@ -23,8 +24,9 @@ class Scene:
         before, now = self._thumbnail, _thumbnail(frame)
         moving = (cv2.absdiff(before, now) > _MOVED).astype(np.uint8)
         # Only motion that starts is news: a swaying hay net must not keep the finder running.
-        self._stirring = moving > cv2.dilate(self._moving, np.ones((5, 5), np.uint8))
-        self._thumbnail, self._moving, self.time = now, moving, frame.time
+        self._stirring = (moving > 0) & (frame.time - self._last_moved > _QUIET)
+        self._last_moved[cv2.dilate(moving, np.ones((7, 7), np.uint8)) > 0] = frame.time
+        self._thumbnail, self.time = now, frame.time
         return (
             moving.mean() < 0.6
             or cv2.matchTemplate(before, now, cv2.TM_CCOEFF_NORMED)[0, 0] > _ALIKE

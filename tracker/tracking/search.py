@@ -10,7 +10,7 @@ from barnface.geometry import Array, inside, sizes
 from barnface.model.windows import Window, pyramid
 from barnface.tracking.scene import Scene
 
-_ROUTINE, _URGENT = 0.4, 0.2  # seconds between one level's turns
+_ROUTINE, _URGENT = 0.4, 0.2  # seconds between one level's turns, and twice that where it has tiles
 _KNOWN_SIZES = (20, 110)  # of the heads that a window finds well, in its own pixels
 
 
@@ -22,7 +22,8 @@ class _Level:
         self.urgent = np.zeros(len(windows), bool)
 
     def take_turn(self, time: float) -> list[Window]:
-        if time - self.last_turn < (_URGENT if self.urgent.any() else _ROUTINE) - 1e-6:
+        wait = (_URGENT if self.urgent.any() else _ROUTINE) * min(len(self.windows), 2)
+        if time - self.last_turn < wait - 1e-6:
             return []
         # Urgency multiplies the wait rather than overrides it, so that no window starves.
         index = ((time - self.scanned) * np.where(self.urgent, 8, 1)).argmax()
@@ -33,7 +34,6 @@ class _Level:
 class Search:
     def __init__(self, size: tuple[int, int], time: float) -> None:
         levels = pyramid(size)
-        self.all_windows = [window for level in levels for window in level]
         # Staggered, so that the levels do not all fall on one frame.
         self._levels = [
             _Level(level, time - _ROUTINE * index / len(levels))

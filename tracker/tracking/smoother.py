@@ -28,7 +28,7 @@ class _Held(NamedTuple):
 def track_smoothed(tracker: Tracker, frames: Iterable[Frame]) -> Iterator[tuple[float, list[Face]]]:
     """Each frame's time and faces, up to three seconds behind the decoder. No picture is kept.
 
-    A confirmed track is given from its very first frame, and a gap in it only if the face came back.
+    A confirmed track is given from its first frame, and a gap in it only if the face came back.
     """
     held: list[_Held] = []
     try:

@@ -52,9 +52,9 @@ class Track:
             species[self._species.argmax()],
             self.reading.face * fading,
             clip_boxes(self.reading.box, *size),
-            self.reading.points,
+            self.reading.points.copy(),
             self.reading.confidence * fading,
-            self.reading.spread,
+            self.reading.spread.copy(),
             self.number,
             "predicted" if self.unseen else "measured",
         )

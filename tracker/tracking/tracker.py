@@ -1,6 +1,9 @@
 """The whole loop: follow the known faces, look for new ones, and keep their numbers."""
 
+from collections import deque
+from collections.abc import Callable
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +12,7 @@ from barnface.frame import Frame
 from barnface.geometry import Array, areas, clip_boxes, iou
 from barnface.model.model import Model, Sighting, repeats
 from barnface.model.reading import Reading
-from barnface.model.windows import Window
+from barnface.model.windows import Proposals, Window, every_window
 from barnface.tracking.association import distances, match
 from barnface.tracking.scene import Scene
 from barnface.tracking.search import Search, would_show
@@ -22,6 +25,16 @@ _STILL_THERE = 0.5  # the face network's probability, below which a track coasts
 _PROBATION = 0.15  # seconds for which a new track must hold before it is reported
 _UNFOUND = 2.0  # seconds for which a track may go on while the finder looks and sees nothing there
 _FOLLOW_REACH = 0.7  # head sizes between where a face was expected and where it is read
+# Seconds of the stream for which the finder works in the background. Its result is taken then and
+# never sooner, so tracks do not depend on the speed of the machine.
+_FINDER_DELAY = 0.15
+
+
+class _Scan(NamedTuple):
+    time: float
+    windows: list[Window]
+    followed: dict[Track, Reading]
+    proposals: Callable[[], Proposals]
 
 
 class Tracker:
@@ -37,6 +50,7 @@ class Tracker:
         self._time = -np.inf
         self._scene: Scene | None = None
         self._search: Search
+        self._scans: deque[_Scan] = deque()
 
     def update(self, frame: Frame) -> list[Face]:
         """The faces in the next frame, in the order of their track numbers."""
@@ -44,25 +58,35 @@ class Tracker:
         return sorted(faces, key=lambda face: face.track or 0)
 
     def estimates(self, frame: Frame) -> list[Estimate]:
-        """As `update`, but with the tracks that are not confirmed yet, and their filters' states."""
+        """As `update`, but with the tracks that are still tentative, and their filters' states."""
         if frame.time <= self._time:
             raise ValueError(
                 f"frame times must increase, but {frame.time} s follows {self._time} s: "
                 "use a new Tracker for each video"
             )
-        far_apart, self._time = frame.time - self._time > _LONGEST_STEP, frame.time
+        step, self._time = frame.time - self._time, frame.time
+        far_apart = step > _LONGEST_STEP
 
         readings = {} if far_apart else self._follow(frame)
         lost = [track for track in self._tracks if track not in readings and not track.unseen]
         afresh = self._scene_changed(frame, check_now=bool(lost)) or far_apart
         if afresh:
-            readings, windows = {}, self._search.all_windows
+            self._scans.clear()
+            readings, windows = {}, every_window(frame.size)
         else:
             for track in lost:
                 self._search.look_for(track.reading.box)
             windows = self._search.due(frame.time)
+        if windows:
+            self._scans.append(
+                _Scan(frame.time, windows, dict(readings), self.model.scan(frame, windows))
+            )
 
-        sightings = self._find(frame, windows, readings) if windows else []
+        sightings: list[Sighting] = []
+        while self._scans and (afresh or frame.time + step - self._scans[0].time > _FINDER_DELAY):
+            known = [*readings.values(), *(each.reading for each in sightings)]
+            found = self.model.verify(frame, _unexplained(self._scans.popleft(), frame.size))
+            sightings += [each for each in found if not repeats(each.reading, known)]
         newcomers = self._reunite(sightings, readings, frame.time)
         for track in self._tracks:
             track.advance(frame.time, readings.get(track))
@@ -112,20 +136,6 @@ class Tracker:
                 followed[track] = reading
         return followed
 
-    def _find(
-        self, frame: Frame, windows: list[Window], readings: dict[Track, Reading]
-    ) -> list[Sighting]:
-        """Run the finder. It vouches for the faces that are being followed; the rest are returned."""
-        proposals = self.model.propose(frame, windows)
-        overlaps = iou(proposals.boxes, _boxes(list(readings.values())))
-        for (track, reading), overlap in zip(readings.items(), overlaps.T, strict=True):
-            if (overlap > 0.3).any():
-                track.found = frame.time
-            elif any(would_show(each, clip_boxes(reading.box, *frame.size)) for each in windows):
-                track.doubted = frame.time - track.found > _UNFOUND
-        sightings = self.model.verify(frame, proposals.take(~(overlaps > 0.45).any(1)))
-        return [each for each in sightings if not repeats(each.reading, list(readings.values()))]
-
     def _reunite(
         self, sightings: list[Sighting], readings: dict[Track, Reading], time: float
     ) -> list[Sighting]:
@@ -141,6 +151,18 @@ class Tracker:
             lost[row].found, lost[row].doubted = time, False
         taken = {column for _, column in pairs}
         return [each for column, each in enumerate(sightings) if column not in taken]
+
+
+def _unexplained(scan: _Scan, size: tuple[int, int]) -> Proposals:
+    """The finder vouches for the faces that were being followed. Its other proposals are returned."""
+    proposals = scan.proposals()
+    overlaps = iou(proposals.boxes, _boxes(list(scan.followed.values())))
+    for (track, reading), overlap in zip(scan.followed.items(), overlaps.T, strict=True):
+        if (overlap > 0.3).any():
+            track.found = scan.time
+        elif any(would_show(window, clip_boxes(reading.box, *size)) for window in scan.windows):
+            track.doubted = scan.time - track.found > _UNFOUND
+    return proposals.take(overlaps.max(1, initial=0) <= 0.45)
 
 
 def _boxes(readings: list[Reading]) -> Array:

@@ -1,4 +1,4 @@
-"""A camera plugged into this computer. OpenCV numbers them alike on every system; FFmpeg does not."""
+"""A camera plugged into this computer. Unlike FFmpeg, OpenCV numbers them on every system."""
 
 import time
 from collections.abc import Generator

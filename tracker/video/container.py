@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from time import monotonic
 
 import av
 from av.container import InputContainer
@@ -17,6 +18,7 @@ TIMEOUT = 10.0  # seconds without an answer from a stream
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
 _USUAL_RATE = 25  # frames a second, as FFmpeg too assumes of a stream that gives no times
 _LEAST_MISSING_END = 0.5  # seconds; containers' own durations are seldom exact
+_SMALL_FRAME = 600_000  # pixels
 _MAX_GAPS = 10_000
 
 
@@ -24,10 +26,13 @@ class ContainerReader(Reader):
     def __init__(self, source: Path | str) -> None:
         """`source` is a file's path, or a URL as a string."""
         name = str(source) if isinstance(source, Path) else urls.redacted(source)
+        asked = monotonic()
         try:
             self._container = _open(source)
         except av.FFmpegError as error:
-            raise SourceError(f"cannot open {name} as video: {_cause(error)}") from None
+            # RTSP reports a time-out as invalid data.
+            cause = _cause(error, timed_out=monotonic() - asked >= TIMEOUT)
+            raise SourceError(f"cannot open {name} as video: {cause}") from None
         # FFmpeg would play a text file as a terminal's screen, and cover art as a video.
         streams = [
             stream
@@ -43,9 +48,12 @@ class ContainerReader(Reader):
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         # Threads that each take a frame hold frames back, which a live view cannot afford.
         stream.thread_type = "SLICE" if self.live else "AUTO"
+        # One thread outruns the networks on small frames, with a fifth less work than several.
+        stream.thread_count = 1 if stream.width * stream.height <= _SMALL_FRAME else 0
         self._usual_step = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
         self.expected_frames = stream.frames or None
         self._time = 0.0
+        self._demuxed = 0.0  # how far any stream has come: the sound may outlast the picture
 
     def _read(self) -> Generator[Frame, None, None]:
         with self._container:
@@ -69,7 +77,12 @@ class ContainerReader(Reader):
 
     def _decode(self) -> Iterator[av.VideoFrame]:
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                    self._demuxed = max(self._demuxed, end)
+                if packet.stream is not self._stream:
+                    continue
                 try:
                     yield from self._stream.decode(packet)
                 except av.FFmpegError:
@@ -97,17 +110,18 @@ class ContainerReader(Reader):
         return (stored.height, width) if turns % 2 else (width, stored.height)
 
     def _note_damage(self) -> None:
+        if self.live and self.start is None:
+            return  # a stream is joined between key frames
         start, end = self._time, self._time + self._usual_step
         if self.gaps and (start - self.gaps[-1].end < 1 or len(self.gaps) >= _MAX_GAPS):
             start = self.gaps.pop().start
         self.gaps.append(Gap(start, end, "damaged data"))
 
     def _note_missing_end(self) -> None:
-        stream = self._stream
-        if stream.duration and stream.time_base:
-            promised = float(stream.duration * stream.time_base)
-            if promised - self._time > _LEAST_MISSING_END + 2 * self._usual_step:
-                self.gaps.append(Gap(self._time, promised, "the file ends early"))
+        missing = (self._container.duration or 0) / av.time_base - self._demuxed
+        if self._demuxed and missing > _LEAST_MISSING_END + 2 * self._usual_step:
+            end = self._time + self._usual_step + missing
+            self.gaps.append(Gap(self._time, end, "the file ends early"))
 
 
 def _open(source: Path | str) -> InputContainer:
@@ -120,6 +134,8 @@ def _open(source: Path | str) -> InputContainer:
     )
 
 
-def _cause(error: av.FFmpegError) -> str:
+def _cause(error: av.FFmpegError, timed_out: bool = False) -> str:
     """Only FFmpeg's reason: the whole error would repeat the URL, password and all."""
-    return f"no answer for {TIMEOUT:.0f} s" if isinstance(error, av.ExitError) else error.strerror
+    if timed_out or isinstance(error, av.ExitError):
+        return f"no answer for {TIMEOUT:.0f} s"
+    return str(error.strerror)

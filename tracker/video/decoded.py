@@ -62,7 +62,7 @@ class DecodedFrame(Frame):
                 format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG"
             )
         planes = [
-            np.ndarray((each.height, each.width), np.uint8, each, strides=(each.line_size, 1))
+            np.ndarray((each.height, each.width), np.uint8, each, 0, (each.line_size, 1))  # type: ignore[arg-type]
             for each in stored.planes
         ]
         to_unit = scaling(1 / self.size[0], 1 / self.size[1])

@@ -1,4 +1,4 @@
-"""A horse's head drawn by this code: a clip for a newcomer with no footage, and exact truth for tests.
+"""A horse's head drawn by this code: a clip for those with no footage, and exact truth for tests.
 
 The horse faces left, in a drawing of 900 x 800 pixels that is then posed in the frame.
 """

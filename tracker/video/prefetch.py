@@ -5,10 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from math import prod
 
 from barnface.frame import Frame
 
-_DEPTH, _LIVE_DEPTH = 4, 2
+_DEPTH, _LIVE_DEPTH = 12, 2  # frames
+_HELD_PIXELS = 12_000_000  # and so fewer large ones
 
 
 class Prefetcher:
@@ -52,7 +54,7 @@ class Prefetcher:
                         )
                         if self._ended:
                             return
-                        self.dropped += self._is_full()
+                        self.dropped += len(self._ready) == self._ready.maxlen
                         self._ready.append(frame)
                         self._changed.notify()
         except Exception as error:  # raised again for the consumer, after the frames before it
@@ -61,7 +63,8 @@ class Prefetcher:
             self._end()
 
     def _is_full(self) -> bool:
-        return len(self._ready) == self._ready.maxlen
+        count = len(self._ready)
+        return count == _DEPTH or (count > 0 and count * prod(self._ready[-1].size) > _HELD_PIXELS)
 
     def _end(self) -> None:
         with self._changed:

@@ -14,7 +14,7 @@ from barnface.video.reader import Reader
 def read_video(source: str | Path | int, picture_rate: float = 1.0) -> Reader:
     """The frames of a video, a picture, a folder of pictures, a camera's number or a URL.
 
-    Times are seconds from the first frame. A folder's pictures are taken as `picture_rate` a second.
+    Times are seconds from the first frame. A folder's pictures come at `picture_rate` a second.
     """
     if not 0 < picture_rate < math.inf:
         raise SourceError(f"pictures need a rate above 0, not {picture_rate}")

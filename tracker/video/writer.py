@@ -27,6 +27,7 @@ class VideoWriter:
         self._stream.codec_context.colorspace = _SMPTE170M
         self._stream.thread_type = "AUTO"
         self._tick = -1
+        self._broken = False
 
     def write(self, image: Array, time: float) -> None:
         """`image` is HxWx3 uint8 BGR, and `time` in seconds."""
@@ -36,12 +37,15 @@ class VideoWriter:
             image = resample(image, scaling(shrink, shrink), width, height, GREY // 4)
         if width % 2 or height % 2:
             image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-        yuv = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        yuv: Array = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_numpy_buffer(yuv, format="yuv420p")
         self._tick = max(self._tick + 1, round(time / _TICK))
         frame.pts, frame.time_base = self._tick, _TICK
+        self._broken = True
         self._container.mux(self._stream.encode(frame))
+        self._broken = False
 
     def close(self) -> None:
         with self._container:
-            self._container.mux(self._stream.encode())
+            if not self._broken:  # FFmpeg crashes if it is given more after a failed write
+                self._container.mux(self._stream.encode())

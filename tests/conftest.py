@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from helpers import need, write_video
+from hypothesis import settings
+
+from barnface import Model
+from barnface.video import drawn_horse
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Model.load(backend="cpu")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(__file__).parents[2] / "shared/data"
+    need(folder.is_dir(), f"the labelled data is not in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def horse():
+    return drawn_horse.picture(drawn_horse.pose(0))
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """Two seconds of the drawn horse, at 25 frames a second."""
+    path = tmp_path_factory.mktemp("clip") / "horse.mp4"
+    return write_video(
+        path, [frame.image for frame in drawn_horse.clip(2)], options={"movflags": "faststart"}
+    )

@@ -1,0 +1,81 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from barnface.cli.main import main
+from barnface.geometry import sizes
+from barnface.video import drawn_horse
+
+
+def need(present, reason):
+    """Skip where something is missing, but fail in CI, which must run everything."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def write_video(
+    path, images, times=None, codec="libx264", pixels="yuv420p", options=None, **context
+):
+    """`context` sets attributes of the encoder, and `rotation` the display matrix."""
+    rotation = context.pop("rotation", 0)
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=25)
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt = pixels
+        if codec == "libx264":
+            stream.options = {"preset": "veryfast", "crf": "16", "g": "10"}
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for name, value in context.items():
+            setattr(stream.codec_context, name, value)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
+            if times:
+                frame.pts, frame.time_base = round(times[index] * 1000), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def barnface(*arguments):
+    """Run a command in this process. An error that would show a traceback fails the test."""
+    return CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+
+
+def start_barnface(*arguments):
+    command = [sys.executable, "-m", "barnface", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def rows_of(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def sidecar_of(path):
+    return json.loads(path.with_name(path.name + ".json").read_text())
+
+
+def drawn_errors(model, face, placement):
+    """How far a face's points are from the drawing's, in head lengths."""
+    found = dict(zip(model.skeleton.names, face.points, strict=True))
+    apart = [found[name] - point for name, point in drawn_horse.true_points(placement).items()]
+    return np.linalg.norm(apart, axis=1) / sizes(drawn_horse.true_box(placement)).max()

@@ -1,0 +1,106 @@
+"""Against a real RTSP server on loopback, with a password that needs escaping."""
+
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+from types import SimpleNamespace
+
+import av
+import pytest
+from helpers import barnface, need, rows_of, sidecar_of, start_barnface, wait_until
+
+from barnface import read_video
+from barnface.errors import SourceError
+from barnface.video import container
+
+PASSWORD = "s3c@r#t"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def publish(url, image, stop):
+    with av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}, timeout=5) as output:
+        options = {"preset": "ultrafast", "tune": "zerolatency", "g": "10"}
+        stream = output.add_stream("libx264", rate=25, options=options)
+        stream.height, stream.width = image.shape[:2]
+        while not stop.wait(0.04):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+
+
+@pytest.fixture
+def camera(tmp_path, horse):
+    need(shutil.which("mediamtx"), "mediamtx is not on the PATH")
+    address, log = f"127.0.0.1:{free_port()}", tmp_path / "server.log"
+    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
+        "rtspAddress": address,
+        "rtspTransports": ["tcp"],
+        "authInternalUsers": [
+            {"user": "any", "permissions": [{"action": "publish"}]},
+            {"user": "vet", "pass": PASSWORD, "permissions": [{"action": "read"}]},
+        ],
+        "paths": {"stall": {}},
+    }
+    (tmp_path / "server.yml").write_text(json.dumps(settings))
+    stop = threading.Event()
+    publisher = threading.Thread(target=publish, args=(f"rtsp://{address}/stall", horse, stop))
+    with log.open("w") as output:
+        server = subprocess.Popen(["mediamtx", "server.yml"], stdout=output, cwd=tmp_path)
+    try:
+        wait_until(lambda: address in log.read_text(), 10)
+        publisher.start()
+        wait_until(lambda: "is publishing" in log.read_text(), 10)
+        yield SimpleNamespace(url=f"rtsp://vet:{PASSWORD}@{address}/stall", unplug=stop.set)
+    finally:
+        stop.set()
+        if publisher.is_alive():
+            publisher.join()
+        server.terminate()
+        server.wait()
+
+
+def test_tracks_until_ctrl_c_and_shows_no_password(tmp_path, camera):
+    tracks = tmp_path / "t.csv"
+    process = start_barnface("track", camera.url, "-o", tracks)
+    try:
+        wait_until(lambda: tracks.exists() and len(rows_of(tracks)) > 25)
+    finally:
+        process.send_signal(signal.SIGINT)
+    output, described = process.communicate(timeout=30)[0], sidecar_of(tracks)
+    assert process.returncode == 0
+    assert {row["track"] for row in rows_of(tracks)} == {"1"}
+    assert described["start"]
+    assert "s3c" not in output + json.dumps(described)
+
+
+def test_a_slow_consumer_skips_frames_and_a_lost_camera_is_an_error(camera):
+    reader = read_video(camera.url)
+    frames = iter(reader)
+    first = next(frames)
+    wait_until(lambda: reader.dropped_frames > 10)
+    assert next(frames).time - first.time > 0.3
+    camera.unplug()
+    with pytest.raises(SourceError, match="/stall") as error:
+        list(frames)
+    assert "s3c" not in str(error.value)
+
+
+def test_a_wrong_password_and_backward_smoothing_are_refused(tmp_path, camera):
+    wrong = barnface("track", camera.url.replace("@r#t", "@oops"), "-o", tmp_path / "t.csv")
+    assert (wrong.exit_code, "401" in wrong.stderr, "s3c" in wrong.output) == (1, True, False)
+    live = barnface("track", camera.url, "-o", tmp_path / "t.csv", "--smooth", "backward")
+    assert (live.exit_code, "is live" in live.stderr) == (1, True)
+
+
+def test_a_silent_camera_times_out(monkeypatch):
+    monkeypatch.setattr(container, "TIMEOUT", 1.0)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        pytest.raises(SourceError, match="no answer"),
+    ):
+        read_video(f"rtsp://127.0.0.1:{server.getsockname()[1]}/stall")
