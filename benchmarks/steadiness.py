@@ -101,10 +101,8 @@ def on_clips(model: Model, labels: Labels, folder: Path) -> None:
                     errors[mode] += list(error[picture.visible[head]])
     print(f"Error of the {len(errors['none'])} labelled points whose face every mode finds")
     for mode, values in errors.items():
-        failed = np.mean(np.array(values) > 0.1)
-        print(
-            f"  {mode:9} mean {np.mean(values):.4f}, median {np.median(values):.4f}, failing {failed:.1%}"
-        )
+        mean, median, failed = np.mean(values), np.median(values), np.mean(np.array(values) > 0.1)
+        print(f"  {mode:9} mean {mean:.4f}, median {median:.4f}, failing {failed:.1%}")
 
 
 def main(data: Path) -> None:

@@ -28,8 +28,8 @@ def export_model(folder: Path, spec: Spec, finder: Finder, face_net: FaceNet) ->
 
 
 def _save_onnx(program: ExportedProgram, outputs: tuple[str, ...], path: Path) -> None:
-    # Only partly optimised, because folding batch norms here would leave kernels that fp16 cannot hold
-    # exactly. ONNX Runtime folds them, and the casts, when it loads the file.
+    # Only partly optimised, because folding batch norms here would leave kernels that fp16
+    # cannot hold exactly. ONNX Runtime folds them, and the casts, when it loads the file.
     exported = torch.onnx.export(
         program, input_names=["pixels"], output_names=outputs, optimize=False, verbose=False
     )

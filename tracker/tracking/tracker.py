@@ -154,7 +154,7 @@ class Tracker:
 
 
 def _unexplained(scan: _Scan, size: tuple[int, int]) -> Proposals:
-    """The finder vouches for the faces that were being followed. Its other proposals are returned."""
+    """The finder vouches for the faces that were followed. Its other proposals are returned."""
     proposals = scan.proposals()
     overlaps = iou(proposals.boxes, _boxes(list(scan.followed.values())))
     for (track, reading), overlap in zip(scan.followed.items(), overlaps.T, strict=True):
