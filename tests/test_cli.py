@@ -85,6 +85,7 @@ def test_nothing_is_overwritten_unasked(tmp_path, clip, name):
         (["100"], "camera's number"),
         (["ftp://127.0.0.1/a"], "cannot read ftp"),
         (["rtsp:/me:secret@127.0.0.1/a"], "no file or folder named"),
+        (["rtsp:/127.0.0.1/user=me&password=secret"], "no file or folder named"),
         (["in.mp4", "--video", "in.mp4"], "is an input"),
         (["in.mp4", "--video", "out.avi"], "must end in .mp4"),
         (["in.mp4", "-o", "t.xlsx"], "must end in .csv or .parquet"),

@@ -9,6 +9,7 @@ import threading
 from types import SimpleNamespace
 
 import av
+import numpy as np
 import pytest
 from helpers import barnface, need, rows_of, sidecar_of, start_barnface, wait_until
 
@@ -24,13 +25,20 @@ def free_port():
         return server.getsockname()[1]
 
 
-def publish(url, image, stop):
-    with av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}, timeout=5) as output:
+def publish(url, image, stop, blind):
+    with av.open(
+        url, "w", "rtsp", {"rtsp_transport": "tcp", "max_interleave_delta": "100000"}, timeout=5
+    ) as output:
         options = {"preset": "ultrafast", "tune": "zerolatency", "g": "10"}
         stream = output.add_stream("libx264", rate=25, options=options)
         stream.height, stream.width = image.shape[:2]
+        sound = output.add_stream("pcm_mulaw", rate=8000, layout="mono")
         while not stop.wait(0.04):
-            output.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 320), np.int16), layout="mono")
+            silence.sample_rate = 8000
+            output.mux(sound.encode(silence))
+            if not blind.is_set():
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
 
 
 @pytest.fixture
@@ -47,15 +55,19 @@ def camera(tmp_path, horse):
         "paths": {"stall": {}},
     }
     (tmp_path / "server.yml").write_text(json.dumps(settings))
-    stop = threading.Event()
-    publisher = threading.Thread(target=publish, args=(f"rtsp://{address}/stall", horse, stop))
+    stop, blind = threading.Event(), threading.Event()
+    publisher = threading.Thread(
+        target=publish, args=(f"rtsp://{address}/stall", horse, stop, blind)
+    )
     with log.open("w") as output:
         server = subprocess.Popen(["mediamtx", "server.yml"], stdout=output, cwd=tmp_path)
     try:
         wait_until(lambda: address in log.read_text(), 10)
         publisher.start()
         wait_until(lambda: "is publishing" in log.read_text(), 10)
-        yield SimpleNamespace(url=f"rtsp://vet:{PASSWORD}@{address}/stall", unplug=stop.set)
+        yield SimpleNamespace(
+            url=f"rtsp://vet:{PASSWORD}@{address}/stall", unplug=stop.set, blind=blind.set
+        )
     finally:
         stop.set()
         if publisher.is_alive():
@@ -88,6 +100,21 @@ def test_a_slow_consumer_skips_frames_and_a_lost_camera_is_an_error(camera):
     with pytest.raises(SourceError, match="/stall") as error:
         list(frames)
     assert "s3c" not in str(error.value)
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_sound_without_pictures_does_not_hang(camera, monkeypatch, stopped):
+    reader = read_video(camera.url)
+    frames = iter(reader)
+    next(frames)
+    camera.blind()
+    if stopped:
+        threading.Timer(1, reader.stop).start()
+        assert len(list(frames)) < 10
+    else:
+        monkeypatch.setattr(container, "TIMEOUT", 1.0)
+        with pytest.raises(SourceError, match="stopped sending"):
+            list(frames)
 
 
 def test_a_wrong_password_and_backward_smoothing_are_refused(tmp_path, camera):

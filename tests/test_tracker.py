@@ -88,6 +88,23 @@ def test_a_face_keeps_its_number_only_for_so_long(model, horse, away, number):
     assert numbers(results[-1:]) == {number}
 
 
+def test_a_small_head_in_a_large_frame_comes_back_under_its_number(model):
+    size = (1920, 1080)
+    horse, wall = (
+        drawn_horse.picture(scaling(0.17, 0.17, 900, 600), size=size),
+        drawn_horse.picture(size=size),
+    )
+    assert numbers(tracked(model, [horse] * 10 + [wall] * 13 + [horse] * 6, rate=10)[-1:]) == {1}
+
+
+def test_frames_stamped_in_bursts_do_not_throw_the_track(model):
+    tracker, states = Tracker(model), set()
+    for index, frame in enumerate(drawn_horse.clip(2)):
+        time = frame.time - (0.0399 if index % 5 == 4 else 0)
+        states |= {(face.track, face.state) for face in tracker.update(Frame(frame.image, time))}
+    assert states == {(1, "measured")}
+
+
 def test_a_newcomer_is_found_within_half_a_second(model, horse):
     results = tracked(model, [WALL] * 20 + [horse] * 13)
     assert not numbers(results[:20])

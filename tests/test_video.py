@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 from barnface import Frame, read_video
 from barnface.errors import SourceError
 from barnface.geometry import scaling
-from barnface.video import urls
+from barnface.video import drawn_horse, urls
 from barnface.video.prefetch import Prefetcher
+from barnface.video.reader import Gap
 from barnface.video.writer import VideoWriter
 
 
@@ -73,7 +74,7 @@ def test_times_are_the_containers(tmp_path, horse):
     times = [7.0, 7.04, 7.3, 7.31, 9.0]
     reader = read_video(write_video(tmp_path / "a.mkv", [horse] * 5, times))
     assert [frame.time for frame in reader] == pytest.approx([time - 7 for time in times])
-    assert reader.gaps == []
+    assert reader.gaps == [Gap(pytest.approx(0.31), pytest.approx(2), "no frames")]
 
 
 def test_times_go_on_where_there_are_none_or_they_restart(tmp_path, horse):
@@ -82,6 +83,23 @@ def test_times_go_on_where_there_are_none_or_they_restart(tmp_path, horse):
     joined = write_video(tmp_path / "a.ts", [horse[:96, :96]] * 50)
     joined.write_bytes(joined.read_bytes() * 2)
     assert [frame.time for frame in read_video(joined)] == pytest.approx(np.arange(100) / 25)
+
+
+def test_avi_with_reordered_frames_has_even_times(tmp_path):
+    path = write_video(tmp_path / "a.avi", [frame.image for frame in drawn_horse.clip(0.8)])
+    assert [frame.time for frame in read_video(path)] == pytest.approx(np.arange(20) / 25)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_gap_covers_the_whole_hole(tmp_path, horse, name):
+    path = write_video(tmp_path / name, [horse[::2, ::2]] * 200)
+    content = bytearray(path.read_bytes())
+    third = len(content) // 3
+    content[third : 2 * third] = bytes(third)
+    path.write_bytes(content)
+    reader = read_video(path)
+    lost = 8 - len(list(reader)) / 25
+    assert sum(gap.end - gap.start for gap in reader.gaps) == pytest.approx(lost, abs=0.3)
 
 
 def test_a_damaged_middle_is_a_gap_and_not_the_end(tmp_path, clip):
@@ -174,14 +192,25 @@ def test_a_password_reaches_the_camera_and_nobody_else(odd, encoded):
     assert urls.redacted(url) == "rtsp://***@127.0.0.1:554/live"
 
 
-def test_a_password_in_the_query_is_hidden():
-    url = "http://127.0.0.1:81/video?user=me&password=a@b&channel=1"
-    assert urls.for_ffmpeg(url) == url
-    assert urls.redacted(url) == "http://127.0.0.1:81/video?user=me&password=***&channel=1"
+@pytest.mark.parametrize(
+    ("typed", "sent", "shown"),
+    [
+        ("cam:81/v?pwd=a@b&channel=1", "cam:81/v?pwd=a@b&channel=1", "cam:81/v?pwd=***&channel=1"),
+        ("cam?loginpas=a@b", "cam?loginpas=a@b", "cam?loginpas=***"),
+        ("cam/user=a_password=b", "cam/user=a_password=b", "cam/user=***"),
+        ("me:2024/Barn@cam/s", "me:2024%2FBarn@cam/s", "***@cam/s"),
+        ("me:pw@cam/s?token=a@b", "me:pw@cam/s?token=a@b", "***@cam/s?token=***"),
+        ("me:ab%cdef@cam", "me:ab%25cdef@cam", "***@cam"),
+        ("cam/@farm/a.mp4", "cam/@farm/a.mp4", "cam/@farm/a.mp4"),
+    ],
+)
+def test_secrets_as_cameras_take_them(typed, sent, shown):
+    assert urls.for_ffmpeg(f"http://{typed}") == f"http://{sent}"
+    assert urls.redacted(f"http://{typed}") == f"http://{shown}"
 
 
 def test_written_video_suits_a_browser_and_keeps_its_times(tmp_path, horse):
-    path, times = tmp_path / "a.mp4", [0, 0.04, 0.5, 0.6]
+    path, times = tmp_path / "a.mp4", [0, 0.04, 0.5, 8 * 3600]
     writer = VideoWriter(path, (639, 479))
     for time in times:
         writer.write(horse[:479, :639], time)

@@ -34,7 +34,7 @@ SCHEDULES = {
     "human": Schedule(400, 2e-3, floor=0.3),
     "warp": Schedule(1_500, 3e-3),
     "animal": Schedule(7_500, 2.5e-3, floor=0.25),
-    "joint": Schedule(2_000, 6e-4, falling=0.95),
+    "joint": Schedule(2_600, 6e-4, falling=0.95),
 }
 _VIEWS, _HEADS, _OTHERS = 24, 32, 5  # in a batch
 

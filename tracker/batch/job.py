@@ -57,6 +57,7 @@ class Job:
     def stop(self) -> None:
         """End after the frame in hand, with valid files. Safe to call from a signal handler."""
         self.stopping = True
+        self.reader.stop()
 
     def run(self, model: Model, on_frame: Callable[[], object] = lambda: None) -> None:
         with ExitStack() as stack:

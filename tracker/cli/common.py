@@ -63,6 +63,9 @@ def run_job(job: "Job", model: "Model") -> None:
     finally:
         if job.frames:
             _summarise(job, time.perf_counter() - started)
+    if not job.frames:
+        say("Stopped before the first frame.")
+        raise click.exceptions.Exit(_INTERRUPTED)
     say(f"Wrote {job.tracks}" + (f" and {job.video}" if job.video else ""))
     if not job.complete:
         say("Stopped before the end. The files hold the frames so far.")

@@ -25,7 +25,7 @@ from barnface.cli import common
 )
 @click.option(
     "--picture-rate",
-    type=click.FloatRange(1e-6, 1e4),
+    type=click.FloatRange(1e-5, 1e4),
     default=1.0,
     show_default=True,
     metavar="RATE",

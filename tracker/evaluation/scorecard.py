@@ -19,6 +19,7 @@ from barnface.video.pictures import read_picture
 from barnface.video.source import read_video
 
 FIVE_POINTS = ("left_eye", "right_eye", "nose", "left_mouth", "right_mouth")
+_VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".h264")
 
 
 class Case(NamedTuple):
@@ -117,11 +118,7 @@ def tracked_pictures(
     model: Model, labels: Labels, clips: Path
 ) -> Iterator[tuple[LabelledPicture, list[Face]]]:
     """Track each clip from its start, and give the faces in the frames that are labelled."""
-    videos = {
-        path.stem: path
-        for path in sorted(clips.iterdir())
-        if path.suffix.lower() not in (".csv", ".json")
-    }
+    videos = {path.stem: path for path in sorted(clips.iterdir()) if path.suffix.lower() in _VIDEOS}
     wanted: dict[Path, dict[int, LabelledPicture]] = defaultdict(dict)
     for picture in labels.pictures:
         if picture.clip is None or picture.frame is None:

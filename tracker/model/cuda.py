@@ -1,5 +1,6 @@
 """The CUDA back end: torch, with each input shape's kernels replayed as one CUDA graph."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from barnface.model.spec import Spec
 from barnface.nets.pixels import FromPixels
 
 _WARM_UP_RUNS = 3  # cuDNN chooses kernels and allocates on its first runs, which a capture forbids
+_CAPTURING = threading.Lock()  # a process can capture only one graph at a time
 
 
 class CudaBackend(TorchBackend):
@@ -27,23 +29,26 @@ class _Graphed:
         self._graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Sequence[Tensor]]] = {}
         # Graphs may share memory, because each one's outputs are read before the next one runs.
         self._pool = torch.cuda.graph_pool_handle()
+        self._stream = torch.cuda.Stream()
 
     def __call__(self, pixels: Tensor) -> Sequence[Tensor]:
         if pixels.shape not in self._graphs:
-            self._capture(pixels.clone())
+            # cuDNN would round the fp32 convolutions, which give coordinates, to TF32.
+            with _CAPTURING, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+                self._capture(pixels.clone())
         graph, inputs, outputs = self._graphs[pixels.shape]
         inputs.copy_(pixels)
         graph.replay()
         return outputs
 
     def _capture(self, inputs: Tensor) -> None:
-        stream = torch.cuda.Stream()
+        stream = self._stream
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             for _ in range(_WARM_UP_RUNS):
                 self._network(inputs)
         torch.cuda.current_stream().wait_stream(stream)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool=self._pool, capture_error_mode="thread_local"):
+        with torch.cuda.graph(graph, self._pool, stream, capture_error_mode="thread_local"):
             outputs = self._network(inputs)
         self._graphs[inputs.shape] = graph, inputs, outputs

@@ -27,6 +27,7 @@ _AGILITY = 15.0  # a second: how much of its speed squared a moving head adds to
 _SHIFT_GATE, _POINT_GATE, _OUTLIER_GATE = 1.0, 1.5, 9.0  # in variances
 _HIDDEN = 0.3  # the visibility below which a point's own jumps are less and less believed
 _KICK = 0.3  # the share of a surprise that is put down to a change of speed
+_SHORTEST_STEP = 1 / 30  # seconds; frames stamped in bursts were not taken that close together
 _MEAN = np.array([0.5, 0.5])  # of x and y
 
 
@@ -80,7 +81,7 @@ class FaceFilter:
             surprise, noise = self._explain(
                 innovation, noise, reading.visible, speed_squared * elapsed**2
             )
-            kick = _KICK / elapsed
+            kick = _KICK / max(elapsed, _SHORTEST_STEP)
             process_noise += _blocks([[1, kick], [kick, 1.5 * kick**2]], surprise)
             self._filter.predict(F=transition, Q=process_noise)
             self._filter.update(measured, R=self._identity * noise, H=self._observed)

@@ -11,6 +11,7 @@ from barnface.model.windows import Window, pyramid
 from barnface.tracking.scene import Scene
 
 _ROUTINE, _URGENT = 0.4, 0.2  # seconds between one level's turns, and twice that where it has tiles
+_LOOKING = 0.3  # seconds between scans for a face that is lost or in doubt
 _KNOWN_SIZES = (20, 110)  # of the heads that a window finds well, in its own pixels
 
 
@@ -27,8 +28,14 @@ class _Level:
             return []
         # Urgency multiplies the wait rather than overrides it, so that no window starves.
         index = ((time - self.scanned) * np.where(self.urgent, 8, 1)).argmax()
-        self.scanned[index], self.urgent[index], self.last_turn = time, False, time
-        return [self.windows[index]]
+        self.last_turn = time
+        return [self.scan(index, time)]
+
+    def scan(self, index: np.intp, time: float) -> Window:
+        self.scanned[index], self.urgent[index] = time, False
+        if len(self.windows) == 1:
+            self.last_turn = time
+        return self.windows[index]
 
 
 class Search:
@@ -44,19 +51,21 @@ class Search:
     def due(self, time: float) -> list[Window]:
         wanted, self._wanted = self._wanted, []
         turns = [window for level in self._levels for window in level.take_turn(time)]
-        return list(dict.fromkeys(wanted + turns))
+        return wanted + turns
 
     def notice_motion(self, scene: Scene) -> None:
         for level in self._levels:
             level.urgent |= [scene.stirs_in(box) for box in level.boxes]
 
-    def look_for(self, box: Array) -> None:
-        """Scan at once the window that would best show a head lost at `box`."""
+    def look_for(self, box: Array, time: float) -> None:
+        """Scan the window that would best show a head at `box`, unless that was just done."""
         level = min(
             self._levels,
             key=lambda each: abs(np.log(sizes(box).max() * each.windows[0].scale / 50)),
         )
-        self._wanted.append(level.windows[inside(box[None], level.boxes)[0].argmax()])
+        index = inside(box[None], level.boxes)[0].argmax()
+        if time - level.scanned[index] >= _LOOKING:
+            self._wanted.append(level.scan(index, time))
 
 
 def would_show(window: Window, box: Array) -> bool:

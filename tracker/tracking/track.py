@@ -12,19 +12,17 @@ from barnface.tracking.kalman import FaceFilter, Step, positions
 
 COAST = 1.0  # seconds for which an unseen face is still reported, as predicted
 REMEMBER = 3.0  # seconds for which it may come back under its old number
+_UNFOUND = 2.0  # seconds for which a track goes on while the finder sees nothing there
 _FADING = 0.3  # seconds in which a coasting face's confidence falls by a factor of e
 
 
 class Track:
     def __init__(self, sighting: Sighting, time: float) -> None:
         self.number: int | None = None  # until the track is confirmed
-        self.born = self.seen = self.found = (
-            time  # `seen` by the face network, `found` by the finder
-        )
+        self.born = self.seen = time
         self.reading = sighting.reading
-        self.doubted = (
-            False  # the finder has long seen nothing here, and only it can revive the track
-        )
+        self._missed_since: float | None = None
+        self.disowned = False  # the finder has long seen nothing here, and only it can revive this
         self.filter = FaceFilter(sighting.reading, time)
         self._species = sighting.reading.species * sighting.score
 
@@ -32,6 +30,20 @@ class Track:
     def unseen(self) -> float:
         """Seconds from the face's last reading to the last frame."""
         return self.filter.time - self.seen
+
+    @property
+    def in_doubt(self) -> bool:
+        return self._missed_since is not None
+
+    def found(self) -> None:
+        """The finder sees this head."""
+        self._missed_since, self.disowned = None, False
+
+    def missed(self, time: float) -> None:
+        """The finder looked here and saw no head."""
+        if self._missed_since is None:
+            self._missed_since = time
+        self.disowned = time - self._missed_since > _UNFOUND
 
     def advance(self, time: float, reading: Reading | None) -> None:
         if reading is None:

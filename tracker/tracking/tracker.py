@@ -23,7 +23,6 @@ _LONGEST_STEP = 0.55  # seconds; frames further apart are searched afresh, like 
 _SCENE_STEP = 0.1  # seconds between looks for motion
 _STILL_THERE = 0.5  # the face network's probability, below which a track coasts
 _PROBATION = 0.15  # seconds for which a new track must hold before it is reported
-_UNFOUND = 2.0  # seconds for which a track may go on while the finder looks and sees nothing there
 _FOLLOW_REACH = 0.7  # head sizes between where a face was expected and where it is read
 # Seconds of the stream for which the finder works in the background. Its result is taken then and
 # never sooner, so tracks do not depend on the speed of the machine.
@@ -68,14 +67,15 @@ class Tracker:
         far_apart = step > _LONGEST_STEP
 
         readings = {} if far_apart else self._follow(frame)
-        lost = [track for track in self._tracks if track not in readings and not track.unseen]
-        afresh = self._scene_changed(frame, check_now=bool(lost)) or far_apart
+        just_lost = any(track not in readings and not track.unseen for track in self._tracks)
+        afresh = self._scene_changed(frame, check_now=just_lost) or far_apart
         if afresh:
             self._scans.clear()
             readings, windows = {}, every_window(frame.size)
         else:
-            for track in lost:
-                self._search.look_for(track.reading.box)
+            for track in self._tracks:
+                if track.number is not None and (track not in readings or track.in_doubt):
+                    self._search.look_for(track.reading.box, frame.time)
             windows = self._search.due(frame.time)
         if windows:
             self._scans.append(
@@ -132,7 +132,7 @@ class Tracker:
         for index in np.argsort(doubt):
             track, reading = tracks[index], readings[index]
             there = reading.face >= _STILL_THERE and strayed[index] < _FOLLOW_REACH
-            if there and not track.doubted and not repeats(reading, list(followed.values())):
+            if there and not track.disowned and not repeats(reading, list(followed.values())):
                 followed[track] = reading
         return followed
 
@@ -148,7 +148,7 @@ class Tracker:
         pairs = match(expected, _boxes([each.reading for each in sightings]), reach)
         for row, column in pairs:
             readings[lost[row]] = sightings[column].reading
-            lost[row].found, lost[row].doubted = time, False
+            lost[row].found()
         taken = {column for _, column in pairs}
         return [each for column, each in enumerate(sightings) if column not in taken]
 
@@ -159,9 +159,9 @@ def _unexplained(scan: _Scan, size: tuple[int, int]) -> Proposals:
     overlaps = iou(proposals.boxes, _boxes(list(scan.followed.values())))
     for (track, reading), overlap in zip(scan.followed.items(), overlaps.T, strict=True):
         if (overlap > 0.3).any():
-            track.found = scan.time
+            track.found()
         elif any(would_show(window, clip_boxes(reading.box, *size)) for window in scan.windows):
-            track.doubted = scan.time - track.found > _UNFOUND
+            track.missed(scan.time)
     return proposals.take(overlaps.max(1, initial=0) <= 0.45)
 
 

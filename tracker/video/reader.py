@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -31,6 +30,7 @@ class Reader(ABC):
         self.expected_frames: int | None = None  # only a hint: containers get it wrong
         self.start: datetime | None = None  # of time 0 by the wall clock, where that is known
         self.gaps: list[Gap] = []
+        self.stopping = False
         self._prefetcher: Prefetcher | None = None
 
     @abstractmethod
@@ -46,10 +46,15 @@ class Reader(ABC):
         if self._prefetcher:
             raise RuntimeError("these frames have been read: call read_video again")
         self._prefetcher = Prefetcher(self._read(), drop_oldest=self.live)
-        with closing(self._prefetcher):
+        with self:
             yield from self._prefetcher
 
+    def stop(self) -> None:
+        """End the frames soon, and without an error. Safe to call from a signal handler."""
+        self.stopping = True
+
     def close(self) -> None:
+        self.stop()
         if self._prefetcher:
             self._prefetcher.close()
 

@@ -29,13 +29,7 @@ def read_video(source: str | Path | int, picture_rate: float = 1.0) -> Reader:
     if not source or not path.exists():
         if isinstance(source, str) and source.isdecimal():
             return CameraReader(int(source))
-        # A mistyped URL may still hold a password.
-        shown = (
-            "..." + str(source).rpartition("@")[2]
-            if ":" in str(source).rpartition("@")[0]
-            else source
-        )
-        raise SourceError(f"there is no file or folder named '{shown}'")
+        raise SourceError(f"there is no file or folder named '{urls.redacted(str(source))}'")
     if path.is_dir() or path.suffix.lower() in SUFFIXES:
         return PictureReader(path, picture_rate)
     return ContainerReader(path)

@@ -6,9 +6,10 @@ from pathlib import Path
 import av
 import cv2
 
+from barnface.errors import OutputError
 from barnface.geometry import GREY, Array, resample, scaling
 
-_TICK = Fraction(1, 90_000)
+_TICK = Fraction(1, 10_000)  # MP4 holds 2**31 of these between two frames: 59 hours
 _SMPTE170M = (
     6  # FFmpeg's number for BT.601. Untagged, a browser would take large frames for BT.709.
 )
@@ -18,7 +19,7 @@ class VideoWriter:
     """An MP4 file of `size` (width, height). Pictures of another size are fitted into it."""
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
-        self._size = size
+        self._path, self._size = path, size
         self._container = av.open(str(path.absolute()), "w", "mp4", {"movflags": "faststart"})
         options = {"preset": "veryfast", "crf": "21", "rc-lookahead": "4"}
         self._stream = self._container.add_stream("libx264", options=options, time_base=_TICK)
@@ -41,9 +42,11 @@ class VideoWriter:
         frame = av.VideoFrame.from_numpy_buffer(yuv, format="yuv420p")
         self._tick = max(self._tick + 1, round(time / _TICK))
         frame.pts, frame.time_base = self._tick, _TICK
-        self._broken = True
-        self._container.mux(self._stream.encode(frame))
-        self._broken = False
+        try:
+            self._container.mux(self._stream.encode(frame))
+        except av.FFmpegError as error:
+            self._broken = True
+            raise OutputError(f"cannot write {self._path}: {error.strerror}") from error
 
     def close(self) -> None:
         with self._container:
