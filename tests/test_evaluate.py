@@ -75,6 +75,14 @@ def test_scores_have_known_answers(tmp_path, horse, encoding):
     assert "50.0%" in barnface("evaluate", labels).stdout
 
 
+def test_a_clip_is_scored_in_the_labelled_pictures_size(tmp_path, horse, clip):
+    cv2.imwrite(str(tmp_path / "horse.png"), horse[::2, ::2])
+    x1, y1, x2, y2 = drawn_horse.true_box(drawn_horse.pose(10 / 25)) / 2
+    document = coco({"bbox": [x1, y1, x2 - x1, y2 - y1]})
+    document["images"][0] |= {"clip": clip.stem, "frame": 10}
+    assert scores(saved(tmp_path, document), "--clips", clip.parent)["recall"]["rate"] == 1
+
+
 @pytest.mark.parametrize(
     ("document", "message"),
     [

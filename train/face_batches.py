@@ -114,7 +114,7 @@ class FaceSampler:
         return random_camera(rng, pixels), points, nothing, nothing, whole, 0.0, -1
 
     def _region_without_head(self, rng: Generator) -> Region:
-        if self.mistakes and rng.random() < 0.6:
+        if self.mistakes and rng.random() < 0.75:
             return self.mistakes[int(rng.integers(len(self.mistakes)))]
         if rng.random() < 0.3:
             scene = self.scenes[rng.integers(len(self.scenes))]

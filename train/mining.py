@@ -12,6 +12,8 @@ from barnface.nets.pixels import FromPixels
 from barnface.train.data import Example
 from barnface.train.face_batches import Region, shows_no_head
 
+_LEAST_SCORE = 0.22
+
 
 def finder_mistakes(
     spec: Spec, finder: Finder, face_net: FaceNet, animals: list[Example], scenes: list[Array]
@@ -20,8 +22,10 @@ def finder_mistakes(
     model = Model(spec, backend)
 
     def proposed(image: Array) -> Array:
+        """Boxes, each repeated by how sure the finder is: the many faint ones teach little."""
         frame = Frame(image[..., ::-1].copy(), 0)
-        return model.scan(frame, every_window(frame.size))().boxes
+        boxes, scores, _ = model.scan(frame, every_window(frame.size))()
+        return boxes.repeat(((scores / _LEAST_SCORE) ** 2).astype(int), 0)
 
     mistakes = [(scene, box) for scene in scenes for box in proposed(scene)]
     for example in animals:

@@ -103,7 +103,7 @@ class Run:
         mistakes = finder_mistakes(
             self.spec, self._finder(), network, self.data.animals, self._scenes()
         )
-        log.info("the finder makes %d mistakes on the training pictures", len(mistakes))
+        log.info("%d negatives from the finder's mistakes", len(mistakes))
         self._fine_tune("joint", network, self._animal_sampler(mistakes), joint=True)
 
     def export(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -131,8 +132,15 @@ def tracked_pictures(
         for index, frame in enumerate(read_video(video)):
             faces = tracker.update(frame)
             if index in pictures:
-                yield pictures.pop(index), faces
+                picture = pictures.pop(index)
+                # Frames are often shrunk for labelling.
+                scale = np.divide(read_picture(picture.path).shape[1::-1], frame.size)
+                yield picture, [_scaled(face, scale) for face in faces]
             if not pictures:
                 break
         else:
             raise LabelsError(f"{video} has no frame {min(pictures)}")
+
+
+def _scaled(face: Face, scale: Array) -> Face:
+    return replace(face, box=face.box * np.tile(scale, 2), points=face.points * scale)

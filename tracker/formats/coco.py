@@ -66,7 +66,9 @@ def _skeleton(categories: list[dict[str, Any]]) -> Skeleton:
     return Skeleton(
         names,
         mirror_pairs=tuple(pair for pair in sides if pair[1] in names),
-        edges=tuple((names[a - 1], names[b - 1]) for a, b in described[0].get("skeleton", ())),
+        edges=tuple(
+            (names[int(a) - 1], names[int(b) - 1]) for a, b in described[0].get("skeleton", ())
+        ),
     )
 
 
@@ -95,7 +97,9 @@ def _picture(
         visible=keypoints[..., 2] == 2,
         species=np.array([species[head["category_id"]] for head in heads], int),
         crowd=np.array([int(head.get("iscrowd") or 0) for head in heads], bool),
-        turned_away=np.array([head.get("turned_away") for head in heads], bool),
+        turned_away=np.array(
+            [str(head.get("turned_away")).lower() in ("true", "1", "1.0") for head in heads], bool
+        ),
         clip=image.get("clip"),
         frame=int(image["frame"]) if "frame" in image else None,
     )

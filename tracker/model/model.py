@@ -57,10 +57,9 @@ class Model:
     def find(self, image: Array) -> list[Face]:
         """Every face in an HxWx3 uint8 BGR image, the surest first."""
         frame = Frame(image, 0.0)
-        proposals = self.scan(frame, every_window(frame.size))()
         return [
             self._face(reading, clip_boxes(reading.box, *frame.size), score)
-            for reading, score in self.verify(frame, proposals)
+            for reading, score in self.sight(frame)
         ]
 
     def locate(self, image: Array, boxes: ArrayLike) -> list[Face]:
@@ -74,6 +73,10 @@ class Model:
             raise ValueError("each box must be finite, with x1 < x2 and y1 < y2")
         readings = self.read(frame, given)
         return [self._face(each, box, each.face) for each, box in zip(readings, given, strict=True)]
+
+    def sight(self, frame: Frame) -> list[Sighting]:
+        """Search a whole frame."""
+        return self.verify(frame, self.scan(frame, every_window(frame.size))())
 
     def scan(self, frame: Frame, windows: Sequence[Window]) -> Callable[[], Proposals]:
         """Start the finder on windows of a frame, in the background. The function waits for it."""

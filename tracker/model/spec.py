@@ -44,7 +44,7 @@ def load_spec(folder: Path) -> Spec:
         return Spec.model_validate(document)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        if first["loc"] == ("format_version",):
+        if first["loc"] == ("format_version",) and isinstance(first["input"], int):
             raise ModelError(
                 f"{path} has format version {first['input']!r}, and this barnface reads version "
                 f"{FORMAT_VERSION}: upgrade barnface"

@@ -10,9 +10,10 @@ from barnface.model.model import Sighting
 from barnface.model.reading import Reading
 from barnface.tracking.kalman import FaceFilter, Step, positions
 
+LONGEST_STEP = 0.55  # seconds; frames further apart are searched afresh, like photographs
 COAST = 1.0  # seconds for which an unseen face is still reported, as predicted
 REMEMBER = 3.0  # seconds for which it may come back under its old number
-_UNFOUND = 2.0  # seconds for which a track goes on while the finder sees nothing there
+_FORGETTING = 0.2  # the least weight of the newest scan
 _FADING = 0.3  # seconds in which a coasting face's confidence falls by a factor of e
 
 
@@ -21,8 +22,9 @@ class Track:
         self.number: int | None = None  # until the track is confirmed
         self.born = self.seen = time
         self.reading = sighting.reading
-        self._missed_since: float | None = None
-        self.disowned = False  # the finder has long seen nothing here, and only it can revive this
+        # A running mean of the score by both networks. Alone, the face network can hold on to
+        # anything, since each of its crops follows from its own last answer.
+        self.belief, self.scans = sighting.score, 1
         self.filter = FaceFilter(sighting.reading, time)
         self._species = sighting.reading.species * sighting.score
 
@@ -31,25 +33,22 @@ class Track:
         """Seconds from the face's last reading to the last frame."""
         return self.filter.time - self.seen
 
-    @property
-    def in_doubt(self) -> bool:
-        return self._missed_since is not None
+    def weigh(self, score: float) -> None:
+        """Take in the score that a scan of the finder gave to this place."""
+        self.scans += 1
+        self.belief += (score - self.belief) * max(1 / self.scans, _FORGETTING)
 
-    def found(self) -> None:
-        """The finder sees this head."""
-        self._missed_since, self.disowned = None, False
-
-    def missed(self, time: float) -> None:
-        """The finder looked here and saw no head."""
-        if self._missed_since is None:
-            self._missed_since = time
-        self.disowned = time - self._missed_since > _UNFOUND
+    def revive(self, score: float) -> None:
+        """The finder has found this lost face again."""
+        self.belief = max(self.belief, score)
 
     def advance(self, time: float, reading: Reading | None) -> None:
         if reading is None:
             self.filter.advance(time, None)
             return
-        if time - self.seen > COAST / 2:  # the old motion says nothing of the face as it is now
+        if time - self.filter.time > LONGEST_STEP:  # it may be another animal in the same place
+            self._species = 0 * self._species
+        if time - self.seen > LONGEST_STEP:  # the old motion says nothing of the face as it is now
             self.filter = FaceFilter(reading, time)
         else:
             self.filter.advance(time, reading)

@@ -1,5 +1,6 @@
 """The whole loop: follow the known faces, look for new ones, and keep their numbers."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from itertools import count
@@ -12,17 +13,20 @@ from barnface.frame import Frame
 from barnface.geometry import Array, areas, clip_boxes, iou
 from barnface.model.model import Model, Sighting, repeats
 from barnface.model.reading import Reading
-from barnface.model.windows import Proposals, Window, every_window
+from barnface.model.windows import Proposals, Window
 from barnface.tracking.association import distances, match
 from barnface.tracking.scene import Scene
 from barnface.tracking.search import Search, would_show
-from barnface.tracking.track import COAST, REMEMBER, Estimate, Track
+from barnface.tracking.track import COAST, LONGEST_STEP, REMEMBER, Estimate, Track
 
 MAX_TRACKS = 100
-_LONGEST_STEP = 0.55  # seconds; frames further apart are searched afresh, like photographs
 _SCENE_STEP = 0.1  # seconds between looks for motion
 _STILL_THERE = 0.5  # the face network's probability, below which a track coasts
 _PROBATION = 0.15  # seconds for which a new track must hold before it is reported
+# Beliefs, as shares of the model's threshold: to be confirmed by one scan, by more, and to go on.
+_SURE, _CONFIRMING, _KEEPING = 1.15, 1.0, 0.8
+_UNSURE_COAST = 0.3  # seconds
+_UNFOUND = 0.05  # the finder's score where it proposes nothing
 _FOLLOW_REACH = 0.7  # head sizes between where a face was expected and where it is read
 # Seconds of the stream for which the finder works in the background. Its result is taken then and
 # never sooner, so tracks do not depend on the speed of the machine.
@@ -64,29 +68,18 @@ class Tracker:
                 "use a new Tracker for each video"
             )
         step, self._time = frame.time - self._time, frame.time
-        far_apart = step > _LONGEST_STEP
+        far_apart = step > LONGEST_STEP
 
         readings = {} if far_apart else self._follow(frame)
         just_lost = any(track not in readings and not track.unseen for track in self._tracks)
         afresh = self._scene_changed(frame, check_now=just_lost) or far_apart
         if afresh:
+            readings = {}
             self._scans.clear()
-            readings, windows = {}, every_window(frame.size)
+            sightings = self.model.sight(frame)
         else:
-            for track in self._tracks:
-                if track.number is not None and (track not in readings or track.in_doubt):
-                    self._search.look_for(track.reading.box, frame.time)
-            windows = self._search.due(frame.time)
-        if windows:
-            self._scans.append(
-                _Scan(frame.time, windows, dict(readings), self.model.scan(frame, windows))
-            )
-
-        sightings: list[Sighting] = []
-        while self._scans and (afresh or frame.time + step - self._scans[0].time > _FINDER_DELAY):
-            known = [*readings.values(), *(each.reading for each in sightings)]
-            found = self.model.verify(frame, _unexplained(self._scans.popleft(), frame.size))
-            sightings += [each for each in found if not repeats(each.reading, known)]
+            self._start_scan(frame, readings)
+            sightings = self._finish_scans(frame, readings, next_time=frame.time + step)
         newcomers = self._reunite(sightings, readings, frame.time)
         for track in self._tracks:
             track.advance(frame.time, readings.get(track))
@@ -96,13 +89,30 @@ class Tracker:
 
         for track in self._tracks:
             # A whole search is all the evidence that a first frame or a photograph will get.
-            if track.number is None and (afresh or frame.time - track.born >= _PROBATION):
+            if track.number is None and (afresh or self._passes_probation(track)):
                 track.number = next(self._numbers)
         return [
             track.estimate(self.model.spec.species, frame.size, self.smooth)
             for track in self._tracks
-            if track.unseen < COAST
+            if self._is_active(track)
         ]
+
+    def _believes(self, track: Track, share: float) -> bool:
+        return track.belief >= share * self.model.spec.threshold
+
+    def _passes_probation(self, track: Track) -> bool:
+        needed = _SURE if track.scans == 1 else _CONFIRMING
+        return track.seen - track.born >= _PROBATION and self._believes(track, needed)
+
+    def _is_active(self, track: Track) -> bool:
+        """Whether a track is read and reported. The others wait for the finder to revive them."""
+        coast = COAST if self._believes(track, _SURE) else _UNSURE_COAST
+        return track.unseen < coast and self._believes(track, _KEEPING)
+
+    def _needs_a_look(self, track: Track, followed: bool) -> bool:
+        if track.number is None:
+            return followed and not self._believes(track, _SURE)
+        return not (followed and self._believes(track, _CONFIRMING))
 
     def _scene_changed(self, frame: Frame, check_now: bool) -> bool:
         """Pass motion on to the search, or after a cut drop every track and start anew."""
@@ -120,7 +130,7 @@ class Tracker:
 
     def _follow(self, frame: Frame) -> dict[Track, Reading]:
         """Read each face where its filter expects it."""
-        tracks = [track for track in self._tracks if track.unseen < COAST]
+        tracks = [track for track in self._tracks if self._is_active(track)]
         if not tracks:
             return {}
         expected = np.array([track.filter.expected_box(frame.time) for track in tracks])
@@ -132,9 +142,28 @@ class Tracker:
         for index in np.argsort(doubt):
             track, reading = tracks[index], readings[index]
             there = reading.face >= _STILL_THERE and strayed[index] < _FOLLOW_REACH
-            if there and not track.disowned and not repeats(reading, list(followed.values())):
+            if there and not repeats(reading, list(followed.values())):
                 followed[track] = reading
         return followed
+
+    def _start_scan(self, frame: Frame, readings: dict[Track, Reading]) -> None:
+        for track in self._tracks:
+            if self._needs_a_look(track, followed=track in readings):
+                self._search.look_for(track.reading.box, frame.time)
+        if windows := self._search.due(frame.time):
+            proposals = self.model.scan(frame, windows)
+            self._scans.append(_Scan(frame.time, windows, dict(readings), proposals))
+
+    def _finish_scans(
+        self, frame: Frame, readings: dict[Track, Reading], next_time: float
+    ) -> list[Sighting]:
+        """The heads, other than those followed, in the scans that cannot wait another frame."""
+        sightings: list[Sighting] = []
+        while self._scans and next_time - self._scans[0].time > _FINDER_DELAY:
+            known = [*readings.values(), *(each.reading for each in sightings)]
+            found = self.model.verify(frame, _unexplained(self._scans.popleft(), frame.size))
+            sightings += [each for each in found if not repeats(each.reading, known)]
+        return sightings
 
     def _reunite(
         self, sightings: list[Sighting], readings: dict[Track, Reading], time: float
@@ -148,7 +177,7 @@ class Tracker:
         pairs = match(expected, _boxes([each.reading for each in sightings]), reach)
         for row, column in pairs:
             readings[lost[row]] = sightings[column].reading
-            lost[row].found()
+            lost[row].revive(sightings[column].score)
         taken = {column for _, column in pairs}
         return [each for column, each in enumerate(sightings) if column not in taken]
 
@@ -158,10 +187,10 @@ def _unexplained(scan: _Scan, size: tuple[int, int]) -> Proposals:
     proposals = scan.proposals()
     overlaps = iou(proposals.boxes, _boxes(list(scan.followed.values())))
     for (track, reading), overlap in zip(scan.followed.items(), overlaps.T, strict=True):
-        if (overlap > 0.3).any():
-            track.found()
-        elif any(would_show(window, clip_boxes(reading.box, *size)) for window in scan.windows):
-            track.missed(scan.time)
+        best = proposals.scores[overlap > 0.3].max(initial=0)
+        box = clip_boxes(reading.box, *size)
+        if best or any(would_show(window, box) for window in scan.windows):
+            track.weigh(math.sqrt(max(best, _UNFOUND) * reading.face))
     return proposals.take(overlaps.max(1, initial=0) <= 0.45)
 
 
