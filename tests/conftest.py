@@ -10,6 +10,8 @@ from barnface.video import drawn_horse
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+# Torch's threads spin while they wait, which is very slow on a busy machine.
+os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
 
 
