@@ -21,12 +21,13 @@ class VideoWriter:
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
         self._path, self._size = path, size
         self._container = av.open(str(path.absolute()), "w", "mp4", {"movflags": "faststart"})
-        options = {"preset": "veryfast", "crf": "21", "rc-lookahead": "4"}
+        # The tuning stops the encoder from holding frames, which at 4K takes hundreds of MB.
+        options = {"preset": "veryfast", "tune": "zerolatency", "crf": "23"}
         self._stream = self._container.add_stream("libx264", options=options, time_base=_TICK)
         self._stream.width, self._stream.height = (side + side % 2 for side in size)
         self._stream.pix_fmt = "yuv420p"
         self._stream.codec_context.colorspace = _SMPTE170M
-        self._stream.thread_type = "AUTO"
+        self._stream.thread_type = "SLICE"
         self._tick = -1
         self._broken = False
 
