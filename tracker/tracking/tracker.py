@@ -23,7 +23,7 @@ MAX_TRACKS = 100
 _SCENE_STEP = 0.1  # seconds between looks for motion
 _STILL_THERE = 0.4  # the face network's probability, below which a track coasts
 _PROBATION = 0.15  # seconds for which a new track must hold before it is reported
-# Beliefs, in multiples of the model's threshold: to be confirmed by one scan, by more, and to go on.
+# Beliefs, in multiples of the threshold: to be confirmed by one scan, by more, and to go on.
 _SURE, _CONFIRMING, _KEEPING = 1.6, 1.25, 1.0
 _UNSURE_COAST = 0.3  # seconds
 _UNFOUND = 0.05  # the finder's score where it proposes nothing
