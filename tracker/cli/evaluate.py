@@ -55,8 +55,8 @@ def evaluate(
         else ((each, None) for each in truth.pictures)
     )
     with common.progress(len(truth.pictures), "pictures") as advance:
-        for picture, faces in pictures:
-            scorecard.add(picture, faces)
+        for picture, tracked in pictures:
+            scorecard.add(picture, tracked)
             advance()
     summary = scorecard.summary()
     click.echo(json.dumps(summary, indent=2) if as_json else _table(summary))

@@ -32,6 +32,21 @@ class Case(NamedTuple):
     errors: Array  # of its labelled points
 
 
+class Tracked(NamedTuple):
+    """A tracker's faces in a frame of `size` (width, height)."""
+
+    faces: list[Face]
+    size: tuple[int, int]
+
+    def faces_in(self, image: Array) -> list[Face]:
+        """The faces in a copy of the frame, which is often shrunk for labelling."""
+        scale = np.divide(image.shape[1::-1], self.size)
+        return [
+            replace(face, box=face.box * np.tile(scale, 2), points=face.points * scale)
+            for face in self.faces
+        ]
+
+
 class Scorecard:
     def __init__(self, model: Model, labels: Labels) -> None:
         unknown = [name for name in labels.skeleton.names if name not in model.skeleton.names]
@@ -53,11 +68,11 @@ class Scorecard:
         self._by_point = {name: Share() for name in labels.skeleton.names}
         self._by_species: dict[str, Share] = defaultdict(Share)
 
-    def add(self, picture: LabelledPicture, found: Sequence[Face] | None = None) -> None:
-        """Score one picture. `found` are a tracker's faces in it, in place of the model's own."""
+    def add(self, picture: LabelledPicture, tracked: Tracked | None = None) -> None:
+        """Score one picture, by a tracker's faces in it or else by those that the model finds."""
         image = read_picture(picture.path)
         self._add_located(picture, image)
-        self._add_found(picture, self.model.find(image) if found is None else found)
+        self._add_found(picture, tracked.faces_in(image) if tracked else self.model.find(image))
 
     def _errors(self, face: Face, picture: LabelledPicture, head: int) -> Array:
         return point_errors(face.points[self.order], picture.points[head], picture.boxes[head])
@@ -117,7 +132,7 @@ def _described(share: Share) -> dict[str, Any]:
 
 def tracked_pictures(
     model: Model, labels: Labels, clips: Path
-) -> Iterator[tuple[LabelledPicture, list[Face]]]:
+) -> Iterator[tuple[LabelledPicture, Tracked]]:
     """Track each clip from its start, and give the faces in the frames that are labelled."""
     videos = {path.stem: path for path in sorted(clips.iterdir()) if path.suffix.lower() in _VIDEOS}
     wanted: dict[Path, dict[int, LabelledPicture]] = defaultdict(dict)
@@ -132,15 +147,8 @@ def tracked_pictures(
         for index, frame in enumerate(read_video(video)):
             faces = tracker.update(frame)
             if index in pictures:
-                picture = pictures.pop(index)
-                # Frames are often shrunk for labelling.
-                scale = np.divide(read_picture(picture.path).shape[1::-1], frame.size)
-                yield picture, [_scaled(face, scale) for face in faces]
+                yield pictures.pop(index), Tracked(faces, frame.size)
             if not pictures:
                 break
         else:
             raise LabelsError(f"{video} has no frame {min(pictures)}")
-
-
-def _scaled(face: Face, scale: Array) -> Face:
-    return replace(face, box=face.box * np.tile(scale, 2), points=face.points * scale)
