@@ -17,7 +17,7 @@ from barnface.nets.spline import Spline, pixel_centres, square_grid
 from barnface.nets.weights import load_networks
 from barnface.train import face_batches, loop
 from barnface.train.__main__ import main
-from barnface.train.data import Example
+from barnface.train.example import Example
 from barnface.train.face_batches import FaceSampler
 from barnface.train.speed import prepare
 from barnface.train.warp_targets import WarpTargets, pose_angles

@@ -1,7 +1,7 @@
-"""Boxes, affine maps and resampling.
+"""Boxes, maps and resampling.
 
 Coordinates are continuous: (0, 0) is the picture's top left corner, and the first pixel's centre is
-(0.5, 0.5). A box is (x1, y1, x2, y2). An affine map is a 3x3 matrix.
+(0.5, 0.5). A box is (x1, y1, x2, y2). A map, affine or projective, is a 3x3 matrix.
 """
 
 import math
@@ -58,8 +58,14 @@ def scaling(scale_x: float, scale_y: float, x: float = 0.0, y: float = 0.0) -> A
 
 
 def transform(matrix: Array, points: Array) -> Array:
-    """Apply an affine map to (..., 2) points."""
-    return points @ matrix[:2, :2].T + matrix[:2, 2]
+    """Apply a map to (..., 2) points."""
+    moved = points @ matrix[:, :2].T + matrix[:, 2]
+    return moved[..., :2] / moved[..., 2:]
+
+
+def bounds(points: Array) -> Array:
+    """The (..., 4) boxes round (..., N, 2) points."""
+    return np.concatenate([points.min(-2), points.max(-2)], -1)
 
 
 _INDEX_TO_POSITION = scaling(1, 1, 0.5, 0.5)
@@ -71,30 +77,35 @@ def resample(image: Array, view: Array, width: int, height: int, fill: int = GRE
     The region is halved until little shrinking is left, because bilinear sampling alone would pass
     a large head's sensor noise and aliasing on to the network.
     """
-    (a, b, x), (c, d, y) = view[:2].tolist()
-    halvings = max(0, math.ceil(math.log2(math.sqrt(abs(a * d - b * c)) / 1.5)))
+    (a, b, x), (c, d, y), (g, h, w) = view.tolist()
+    corners = [(u, v, g * u + h * v + w) for u in (0, width) for v in (0, height)]
+    xs = [(a * u + b * v + x) / depth for u, v, depth in corners]
+    ys = [(c * u + d * v + y) / depth for u, v, depth in corners]
+    area = abs((xs[3] - xs[0]) * (ys[2] - ys[1]) - (xs[2] - xs[1]) * (ys[3] - ys[0])) / 2
+    halvings = max(0, math.ceil(math.log2(math.sqrt(area / (width * height)) / 1.5)))
     step = 2**halvings
     left = top = 0
     if halvings:
-        left, right = _span(x, a * width, b * height, step, image.shape[1])
-        top, bottom = _span(y, c * width, d * height, step, image.shape[0])
+        left, right = _span(xs, step, image.shape[1])
+        top, bottom = _span(ys, step, image.shape[0])
         if right <= left or bottom <= top:
             return np.full((height, width, *image.shape[2:]), fill, np.uint8)
         image = image[top:bottom, left:right]
         for _ in range(halvings):
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     to_index = scaling(1 / step, 1 / step, -left / step - 0.5, -top / step - 0.5)
-    return cv2.warpAffine(
+    indices = to_index @ view @ _INDEX_TO_POSITION
+    warp: Any = cv2.warpPerspective if g or h else cv2.warpAffine
+    return warp(
         image,
-        (to_index @ view @ _INDEX_TO_POSITION)[:2],
+        indices if g or h else indices[:2] / w,
         (width, height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderValue=(fill,) * 3,
     )
 
 
-def _span(start: float, along: float, across: float, step: int, limit: int) -> tuple[int, int]:
+def _span(corners: list[float], step: int, limit: int) -> tuple[int, int]:
     """The pixels that a view covers on one axis, in whole steps so that a moving view is steady."""
-    low = math.floor((start + min(along, 0) + min(across, 0)) / step) - 1
-    high = math.ceil((start + max(along, 0) + max(across, 0)) / step) + 1
+    low, high = math.floor(min(corners) / step) - 1, math.ceil(max(corners) / step) + 1
     return max(low, 0) * step, min(high, limit // step) * step

@@ -9,10 +9,12 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from barnface.geometry import Array, centres, inside, iou, resample, scaling, sizes, transform
+from barnface.geometry import GREY, Array, bounds, centres, inside, iou, resample, scaling, sizes, transform
 from barnface.model.spec import Spec
-from barnface.train.augment import log_uniform, move_boxes, occlude, random_camera, random_pose
-from barnface.train.data import Example
+from barnface.train.augment import log_uniform, occlude, random_camera, random_pose
+from barnface.train.example import Example
+from barnface.train.pools import Pools
+from barnface.train.silhouettes import outline
 
 Region = tuple[Array, Array]  # an RGB picture and a box in it
 
@@ -38,7 +40,8 @@ def collate(samples: Sequence[Sequence[object]]) -> list[Tensor]:
 class FaceSampler:
     """`names` are the examples' own keypoints: the model's others are unknown, not hidden.
 
-    `scenes` hold no livestock, and `mistakes` are regions that the finder took for heads.
+    `scenes` hold no livestock, and `mistakes` are regions that the finder took for heads. Each
+    of the `extras` is a further pool of examples, with the share of the heads that it supplies.
     """
 
     def __init__(
@@ -48,47 +51,52 @@ class FaceSampler:
         names: Sequence[str],
         scenes: list[Array],
         mistakes: Sequence[Region] = (),
+        extras: Sequence[tuple[list[Example], float]] = (),
     ) -> None:
         self.spec, self.examples, self.scenes, self.mistakes = spec, examples, scenes, mistakes
         self.slots = [spec.skeleton.names.index(name) for name in names]
         self.mirror_order = spec.skeleton.mirror_order
-        self.heads = [
-            (example, index)
-            for example in examples
-            for index in np.flatnonzero(example.labels.wanted | example.labels.visible.any(1))
-        ]
-        self.backs = [
+        backs = [
             (example, index)
             for example in examples
             for index in np.flatnonzero(example.labels.turned_away)
         ]
+        others = [(backs, 0.02), *((_heads(pool), share) for pool, share in extras)]
+        self.heads = Pools(_heads(examples), others)
 
     def batch(self, rng: Generator, heads: int, others: int) -> FaceBatch:
         samples = [self._head(rng) for _ in range(heads)]
         return FaceBatch(*collate(samples + [self._other(rng) for _ in range(others)]))
 
     def _head(self, rng: Generator) -> tuple[object, ...]:
-        pool = self.backs if self.backs and rng.random() < 0.02 else self.heads
-        example, index = pool[rng.integers(len(pool))]
+        example, index = self.heads.draw(rng)
         labels, side, count = example.labels, self.spec.crop_side, len(self.spec.skeleton.names)
         points, placed = np.zeros((count, 2)), np.zeros(count, bool)
         points[self.slots], placed[self.slots] = labels.points[index], labels.visible[index]
         known = np.zeros(count, bool)
         known[self.slots] = placed.any() or labels.turned_away[index]
 
-        pose = random_pose(rng, roll=18)
-        box = move_boxes(pose, labels.boxes[None, index], points[None], placed[None])[0]
+        pose = _pose_about(rng, labels.boxes[index], roll=18)
+        box = bounds(transform(pose, np.vstack([example.outlines[index], points[placed]])))
+        edge = int(rng.integers(4)) if rng.random() < 0.08 else None  # of the frame, in the head
+        if edge is not None:
+            box[edge] += (box[(edge + 2) % 4] - box[edge]) * rng.uniform(0, 0.3)
         # Mostly as tight as a steady track's crop, sometimes as loose as a first guess.
         slack = 2.2 if rng.random() < 0.25 else 1.0
         to_unit = self._framing(rng, box, slack)
         pixels = self._cut(rng, example.image, to_unit @ pose)
-        points = transform(to_unit @ pose, points)
+        points, box = transform(to_unit @ pose, points), transform(to_unit, box.reshape(2, 2)).ravel()
         if np.linalg.det(pose) < 0:
             points, placed, known = (each[self.mirror_order] for each in (points, placed, known))
         placed &= np.abs(points).max(1) < 1
+        if edge is not None:
+            axis, outward = edge % 2, 1 if edge > 1 else -1
+            placed &= (points[:, axis] - box[edge]) * outward < 0
+            beyond = ((np.arange(side) + 0.5) * 2 / side - 1 - box[edge]) * outward > 0
+            pixels.swapaxes(0, 1 - axis)[beyond] = GREY
 
         visible = placed.copy()
-        if rng.random() < 0.25:
+        if rng.random() < 0.35:
             covered = occlude(rng, pixels, self.scenes[rng.integers(len(self.scenes))])
             x, y = ((points + 1) * side / 2).astype(int).clip(0, side - 1).T
             visible &= ~covered[y, x]
@@ -97,17 +105,17 @@ class FaceSampler:
             points * placed[:, None],
             placed * 1.0,
             np.where(known, visible, -1.0),
-            transform(to_unit, box.reshape(2, 2)).ravel(),
+            box,
             -1.0 if labels.turned_away[index] else 1.0,
             labels.species[index],
         )
 
     def _other(self, rng: Generator) -> tuple[object, ...]:
         image, box = self._region_without_head(rng)
-        pose = random_pose(rng, roll=10)
-        moved = move_boxes(pose, box[None], np.zeros((1, 1, 2)), np.zeros((1, 1), bool))[0]
+        pose = _pose_about(rng, box, roll=10)
+        moved = bounds(transform(pose, outline(box)))
         pixels = self._cut(rng, image, self._framing(rng, moved, 0.7) @ pose)
-        if rng.random() < 0.25:
+        if rng.random() < 0.35:
             occlude(rng, pixels, self.scenes[rng.integers(len(self.scenes))])
         nothing = np.zeros(len(self.spec.skeleton.names))
         points, whole = np.zeros((len(nothing), 2)), np.array([-1.0, -1, 1, 1])
@@ -127,16 +135,29 @@ class FaceSampler:
 
     def _framing(self, rng: Generator, box: Array, slack: float) -> Array:
         """The map from around `box` to the square from -1 to 1, a little off centre and scale."""
-        longer = sizes(box).max()
-        half = longer * self.spec.crop_margin / 2 * np.exp(rng.normal(0, 0.08 * slack))
-        x, y = centres(box) + rng.normal(0, 0.05 * slack, 2) * longer
-        return scaling(1 / half, 1 / half, -x / half, -y / half)
+        off = rng.normal(0, 0.06 * slack) + rng.normal(0, 0.05 * slack, 2)
+        halves = self.spec.crop_halves(box)
+        middle = centres(box) + rng.normal(0, 0.07 * slack, 2) * halves
+        halves = halves * np.exp(off)
+        return scaling(*(1 / halves), *(-middle / halves))
 
     def _cut(self, rng: Generator, image: Array, to_unit: Array) -> Array:
         side = self.spec.crop_side
-        taken = int(rng.integers(side // 3, side)) if rng.random() < 0.15 else side  # a far head
+        taken = int(rng.integers(40, 128)) if rng.random() < 0.15 else side  # a far head
         view = np.linalg.inv(to_unit) @ scaling(2 / taken, 2 / taken, -1, -1)
         return cv2.resize(resample(image, view, taken, taken), (side, side))
+
+
+def _heads(examples: list[Example]) -> list[tuple[Example, int]]:
+    return [
+        (example, index)
+        for example in examples
+        for index in np.flatnonzero(example.labels.wanted | example.labels.visible.any(1))
+    ]
+
+
+def _pose_about(rng: Generator, box: Array, roll: float) -> Array:
+    return random_pose(rng, roll, reach=sizes(box).max()) @ scaling(1, 1, *-centres(box))
 
 
 def shows_no_head(boxes: Array, example: Example) -> Array:
@@ -150,5 +171,6 @@ def shows_no_head(boxes: Array, example: Example) -> Array:
 def _random_box(rng: Generator, image: Array, smallest: float) -> Array:
     size = np.array(image.shape[1::-1], float)
     side = log_uniform(rng, min(smallest, size.min()), size.min())
-    corner = rng.random(2) * (size - side)
-    return np.concatenate([corner, corner + side])
+    sides = side * rng.permutation([1, rng.uniform(0.5, 1)])
+    corner = rng.random(2) * (size - sides)
+    return np.concatenate([corner, corner + sides])

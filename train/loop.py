@@ -1,5 +1,6 @@
 """A seeded training loop that can be killed at any moment and resumed."""
 
+import io
 import logging
 import time
 from collections import Counter
@@ -12,6 +13,9 @@ import torch
 from numpy.random import Generator
 from torch import nn
 
+from barnface.errors import ModelError
+from barnface.files import replace_bytes
+from barnface.nets.weights import own_weights, published
 from barnface.train.losses import Terms
 from barnface.train.optimiser import optimisers
 
@@ -35,8 +39,17 @@ class Schedule:
         return self.rate * warm * (self.floor + (1 - self.floor) * left)
 
 
+def save_whole(content: object, path: Path) -> None:
+    packed = io.BytesIO()
+    torch.save(content, packed)
+    replace_bytes(path, packed.getvalue())
+
+
 def load_weights(network: nn.Module, checkpoint: Path) -> None:
-    network.load_state_dict(torch.load(checkpoint, weights_only=True)["network"])
+    if not checkpoint.exists():
+        raise ModelError(f"{checkpoint} is missing: run the stage {checkpoint.stem} first")
+    saved = torch.load(checkpoint, weights_only=True)["network"]
+    network.load_state_dict(saved | published(network))
 
 
 def fit(
@@ -50,8 +63,8 @@ def fit(
     steppers = optimisers(network)
     done = 0
     if checkpoint.exists():
+        load_weights(network, checkpoint)
         saved = torch.load(checkpoint, weights_only=True)
-        network.load_state_dict(saved["network"])
         for stepper, state in zip(steppers, saved["optimisers"], strict=True):
             stepper.load_state_dict(state)
         done = saved["step"]
@@ -72,11 +85,10 @@ def fit(
         done = step + 1
         if done % _SAVE_EVERY == 0 or done == schedule.steps:
             state = {
-                "network": network.state_dict(),
+                "network": own_weights(network),
                 "optimisers": [each.state_dict() for each in steppers],
             }
-            torch.save(state | {"step": done}, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            save_whole(state | {"step": done}, checkpoint)
             means = " ".join(
                 f"{name} {value / (done - since):.3f}" for name, value in totals.items()
             )

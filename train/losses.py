@@ -6,6 +6,7 @@ from torch import Tensor
 
 from barnface.nets.face import FaceNet
 from barnface.nets.keypoints import Votes
+from barnface.nets.latent import Step
 from barnface.nets.spline import Spline
 from barnface.train.face_batches import FaceBatch
 from barnface.train.finder_batches import FinderBatch
@@ -35,11 +36,9 @@ def warp_loss(spline: Spline, offsets: Tensor, target: Tensor, usable: Tensor) -
     return 100 * _mean(spline.displacement(offsets - target).square().mean((1, 2, 3)), usable)
 
 
-def face_loss(
-    network: FaceNet, votes: Votes, offsets: Tensor, batch: FaceBatch, mirror_order: list[int]
-) -> Terms:
+def face_loss(network: FaceNet, votes: Votes, offsets: Tensor, batch: FaceBatch) -> Terms:
     """Every position is compared in the plain crop, so the spline never has to be inverted."""
-    spline, count = network.spline, network.keypoints.count
+    count, mirror_order = network.keypoints.count, network.keypoints.mirror_order
     points, box = network.unwarp(votes, offsets)
     size = (batch.box[:, 2:] - batch.box[:, :2])[:, None]
     # In a profile the hidden eye lies about behind the visible one: a weak target keeps it there.
@@ -49,22 +48,19 @@ def face_loss(
     weight = placed + _HIDDEN_WEIGHT * behind
 
     fixed = offsets.detach()
-    cells = spline(fixed, network.keypoints.cells.T[None])
-    distance, voters = torch.cdist(truth, cells).topk(_VOTERS, largest=False)
-    share = (-0.5 * (distance / (0.6 * network.keypoints.cell_size)).square()).softmax(-1)
-    heat = -(votes.heat[:, :count].log_softmax(-1).gather(2, voters) * share).sum(-1)
-    cast = votes.votes[:, :count].gather(3, voters[:, :, None].expand(-1, -1, 2, -1)).mT
-    cast = spline(fixed, cast.flatten(1, 2)).unflatten(1, (count, _VOTERS))
-    vote_error = _smooth_length((cast - truth[:, :, None]) / size[:, None])
+    if votes.chain:
+        # Near a point, the spline is close to a plain shift.
+        goal = (votes.points[:, :count] + truth - points).detach()
+        placing = {"chain": 10 * _mean(_chain_error(votes.chain, goal, size), weight)}
+    else:
+        placing = _voting_terms(network, votes, fixed, truth, size, weight)
 
     # Student's t with four degrees of freedom: a few wild errors must not widen every estimate.
     squared = (points.detach() - truth).square().sum(-1) / (2 * votes.log_spread).exp()
     spread = 2 * votes.log_spread + 3 * torch.log1p(squared / 4)
     box_error = ((box - batch.box).abs() / size[:, 0].repeat(1, 2)).mean(1)
     species = F.cross_entropy(votes.species, batch.species, ignore_index=-1, label_smoothing=0.05)
-    return {
-        "heat": _mean(heat, weight),
-        "votes": 15 * _mean((vote_error * share).sum(-1), weight),
+    return placing | {
         "points": 10 * _mean(_smooth_length((points - truth) / size), weight),
         "box": 8 * _mean(box_error, batch.face != 0),
         "spread": 0.1 * _mean(spread, placed),
@@ -74,8 +70,34 @@ def face_loss(
     }
 
 
-def finder_loss(logits: Tensor, distances: Tensor, species: Tensor, batch: FinderBatch) -> Terms:
+def _voting_terms(
+    network: FaceNet, votes: Votes, offsets: Tensor, truth: Tensor, size: Tensor, weight: Tensor
+) -> Terms:
+    """The cells nearest a label learn to be sure, and to point at it."""
+    spline, count = network.spline, network.keypoints.count
+    cells = spline(offsets, network.keypoints.cells.T[None])
+    distance, voters = torch.cdist(truth, cells).topk(_VOTERS, largest=False)
+    share = (-0.5 * (distance / (0.6 * network.keypoints.cell_size)).square()).softmax(-1)
+    heat = -(votes.heat[:, :count].log_softmax(-1).gather(2, voters) * share).sum(-1)
+    cast = votes.votes[:, :count].gather(3, voters[:, :, None].expand(-1, -1, 2, -1)).mT
+    cast = spline(offsets, cast.flatten(1, 2)).unflatten(1, (count, _VOTERS))
+    error = _smooth_length((cast - truth[:, :, None]) / size[:, None])
+    return {"heat": _mean(heat, weight), "votes": 15 * _mean((error * share).sum(-1), weight)}
+
+
+def _chain_error(chain: list[Step], goal: Tensor, size: Tensor) -> Tensor:
+    """(B, K). Only the end of the chain is labelled, so its other steps weigh a tenth."""
+    errors = [
+        _smooth_length((step.points - goal) / size)
+        + 0.1 * (step.heat.softmax(-1) * _smooth_length((step.votes.mT - goal[:, :, None]) / size[:, None])).sum(-1)
+        for step in chain
+    ]
+    return errors[-1] + 0.1 * sum(errors[:-1])
+
+
+def finder_loss(maps: tuple[Tensor, Tensor, Tensor], batch: FinderBatch) -> Terms:
     """A focal loss on the centres, and generalised IoU on the boxes of the cells round them."""
+    logits, distances, species = maps
     logits, heads = logits[:, 0], batch.weight.sum().clamp(min=1)
     chance = logits.sigmoid()
     missed = -F.logsigmoid(logits) * (1 - chance).square() * _peaked(batch)

@@ -1,13 +1,15 @@
 """Muon for the dense kernels and AdamW for the rest.
 
 Muon (Jordan et al., 2024) evens out the singular values of each kernel's step. Torch's own takes no
-convolution kernels, and works in bfloat16, which most CPUs only emulate.
+convolution kernels, and always works in bfloat16, which most CPUs only emulate.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from barnface.train.speed import QUICK_TYPE
 
 _TRUNK_SHARE = 0.6  # of the learning rate: pretrained layers learn more slowly than new ones
 _DECAY, _MOMENTUM = 0.05, 0.9
@@ -35,7 +37,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
-    matrix = matrix / (matrix.norm() + 1e-7)
+    matrix = (matrix / (matrix.norm() + 1e-7)).to(QUICK_TYPE)
     for _ in range(_ITERATIONS):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)

@@ -15,8 +15,8 @@ from barnface.model.spec import Spec
 log = logging.getLogger(__name__)
 
 _PACKAGES = {
-    "tensorrt": ("torch", "timm", "safetensors", "torch_tensorrt"),
-    "cuda": ("torch", "timm", "safetensors"),
+    "tensorrt": ("torch", "timm", "torch_tensorrt"),
+    "cuda": ("torch", "timm"),
 }
 BACKENDS = (*_PACKAGES, "cpu")  # fastest first
 

@@ -126,9 +126,9 @@ class Model:
         side, readings = self.spec.crop_side, []
         for start in range(0, len(boxes), MAX_BATCH):
             batch = boxes[start : start + MAX_BATCH]
-            middles, halves = centres(batch), sizes(batch).max(1) * self.spec.crop_margin / 2
+            middles, halves = centres(batch), self.spec.crop_halves(batch)
             crops = [
-                frame.cut(scaling(2 * half / side, 2 * half / side, *(middle - half)), side, side)
+                frame.cut(scaling(*(2 * half / side), *(middle - half)), side, side)
                 for middle, half in zip(middles, halves, strict=True)
             ]
             outputs = self.backend.run_faces(np.stack(crops))
@@ -137,7 +137,7 @@ class Model:
             ):
                 corners = box.reshape(2, 2) * half + middle
                 corners[1] = np.maximum(corners[1], corners[0] + 1)
-                spread = spread * half * self.spec.spread_scale
+                spread = spread * np.sqrt(half.prod()) * self.spec.spread_scale
                 points = points * half + middle
                 readings.append(
                     Reading(points, visible, spread, corners.ravel(), float(face), species)

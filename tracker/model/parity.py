@@ -4,7 +4,7 @@ import numpy as np
 
 from barnface.errors import BackendError
 from barnface.frame import Frame
-from barnface.geometry import Array, centres, scaling, sizes
+from barnface.geometry import Array, centres, scaling
 from barnface.model.backend import Backend
 from barnface.model.spec import Spec
 
@@ -59,8 +59,6 @@ def _probes(spec: Spec) -> tuple[Array, Array]:
 
     placement = drawn_horse.pose(0)
     frame, box = Frame(drawn_horse.picture(placement), 0), drawn_horse.true_box(placement)
-    side, length = spec.crop_side, sizes(box).max() * spec.crop_margin
-    crop = frame.cut(
-        scaling(length / side, length / side, *(centres(box) - length / 2)), side, side
-    )
+    side, half = spec.crop_side, spec.crop_halves(box)
+    crop = frame.cut(scaling(*(2 * half / side), *(centres(box) - half)), side, side)
     return frame.cut(scaling(3, 3), 224, 160)[None], np.stack([crop, crop[:, ::-1], crop // 2 + 40])

@@ -4,14 +4,19 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 import pydantic
 
 from barnface.errors import ModelError
+from barnface.geometry import Array, sizes
 from barnface.skeleton import Skeleton
 
 FORMAT_VERSION = 1
 SPEC_FILE = "model.json"
 DEFAULT_TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
+DINO_TRUNK = "dinov2_small"
+
+_NARROWEST = 0.35  # a narrower box is a sliver of a head at the edge of the frame
 
 
 class Spec(pydantic.BaseModel, frozen=True):
@@ -26,8 +31,17 @@ class Spec(pydantic.BaseModel, frozen=True):
     width: int = pydantic.Field(default=64, gt=0, le=1024)
     crop_side: int = pydantic.Field(default=128, gt=0, le=1024, multiple_of=32)
     crop_margin: float = pydantic.Field(default=1.3, gt=0, le=4)
+    crop_stretch: float = pydantic.Field(default=0.0, ge=0, le=1)
+    latent_steps: int = pydantic.Field(default=0, ge=0, le=8)
     threshold: float = pydantic.Field(default=0.5, gt=0, lt=1)
     spread_scale: float = pydantic.Field(default=1.0, gt=0, le=100)
+
+    def crop_halves(self, boxes: Array) -> Array:
+        """Half the width and height of the crops round (..., 4) boxes."""
+        sides = sizes(boxes)
+        longer = sides.max(-1, keepdims=True)
+        shares = np.maximum(sides / longer, _NARROWEST) ** self.crop_stretch
+        return shares * longer * self.crop_margin / 2
 
 
 def load_spec(folder: Path) -> Spec:

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from barnface.model.spec import Spec
 from barnface.nets.keypoints import Keypoints, Votes
 from barnface.nets.pyramid import normalise
 from barnface.nets.spline import Spline
@@ -11,18 +12,16 @@ from barnface.nets.warp import Warp
 
 
 class FaceNet(nn.Module):
-    def __init__(
-        self, trunk: str, width: int, side: int, points: int, species: int, pretrained: bool = False
-    ) -> None:
+    def __init__(self, spec: Spec, pretrained: bool = False) -> None:
         super().__init__()
-        self.warp = Warp(side)
-        self.spline = Spline(side)
-        self.keypoints = Keypoints(trunk, width, side, points, species, pretrained)
+        self.warp = Warp(spec.crop_side)
+        self.spline = Spline(spec.crop_side)
+        self.keypoints = Keypoints(spec, pretrained)
 
-    def vote(self, image: Tensor, offsets: Tensor) -> Votes:
-        """Warp a normalised crop by (B, 25, 2) offsets, and run the keypoint network on it."""
+    def warped(self, image: Tensor, offsets: Tensor) -> Tensor:
+        """A normalised crop, warped by (B, 25, 2) offsets."""
         warped = F.grid_sample(image, self.spline.grid(offsets), align_corners=False)
-        return self.keypoints(warped.contiguous(memory_format=torch.channels_last))
+        return warped.contiguous(memory_format=torch.channels_last)
 
     def unwarp(self, votes: Votes, offsets: Tensor) -> tuple[Tensor, Tensor]:
         """The (B, K, 2) points and (B, 4) box in the plain crop."""
@@ -34,7 +33,7 @@ class FaceNet(nn.Module):
         """(B, 3, side, side) RGB from 0 to 255 to the fields of `model.backend.FaceOutputs`."""
         image = normalise(pixels)
         offsets = self.warp(image)
-        votes = self.vote(image, offsets)
+        votes = self.keypoints(self.warped(image, offsets))
         points, box = self.unwarp(votes, offsets)
         return (
             points,

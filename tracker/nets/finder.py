@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from barnface.nets.pyramid import Pyramid, normalise
+from barnface.nets.pyramid import STRIDE, normalise
+from barnface.nets.trunks import build_pyramid
 
 _TYPICAL_HALF_SIDE = 24.0
 
@@ -11,7 +12,7 @@ _TYPICAL_HALF_SIDE = 24.0
 class Finder(nn.Module):
     def __init__(self, trunk: str, width: int, species: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.pyramid = Pyramid(trunk, width, pretrained)
+        self.pyramid = build_pyramid(trunk, width, STRIDE, pretrained)
         self.head = nn.Conv2d(width, 5 + species, 1)
         nn.init.normal_(self.head.weight, std=0.01)
         assert self.head.bias is not None
@@ -24,5 +25,8 @@ class Finder(nn.Module):
         They are the logit of a head's centre (1 channel), the pixels from the cell's centre to the
         head's left, top, right and bottom (4), and the logits of the species.
         """
-        maps = self.head(self.pyramid(normalise(pixels))[0]).float()
+        return self.maps(self.pyramid(normalise(pixels))[0])
+
+    def maps(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        maps = self.head(features)
         return maps[:, :1], maps[:, 1:5].clamp(max=4.0).exp() * _TYPICAL_HALF_SIDE, maps[:, 5:]

@@ -3,11 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from barnface.nets.pyramid import Pyramid
-
 
 class _InHalf(nn.Module):
-    def __init__(self, pyramid: Pyramid) -> None:
+    def __init__(self, pyramid: nn.Module) -> None:
         super().__init__()
         for layer in pyramid.modules():
             if isinstance(layer, nn.BatchNorm2d):
@@ -22,7 +20,7 @@ class _InHalf(nn.Module):
 def halve_convolutions(network: nn.Module) -> None:
     """In place, on a network in evaluation mode."""
     for owner in list(network.modules()):
-        if isinstance(pyramid := getattr(owner, "pyramid", None), Pyramid):
+        if isinstance(pyramid := getattr(owner, "pyramid", None), nn.Module):
             owner.pyramid = _InHalf(pyramid)
 
 

@@ -1,12 +1,14 @@
-"""The keypoint network: each cell of a stride-8 map votes for where each point is."""
+"""The keypoint network: each cell of a feature map votes for where each point is."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from barnface.nets.pyramid import STRIDE, Pyramid
+from barnface.model.spec import Spec
+from barnface.nets.latent import LatentChain, Step
 from barnface.nets.spline import pixel_centres, square_grid
+from barnface.nets.trunks import build_pyramid
 
 # Four more points, which nobody labels, learn to sit on the head's left, top, right and bottom.
 BOX_POINTS = 4
@@ -24,20 +26,23 @@ class Votes(NamedTuple):
     log_spread: Tensor  # (B, K) log of the standard deviation along one axis
     face: Tensor  # (B,) logit that a head is in the middle of the crop
     species: Tensor  # (B, S) logits
+    chain: list[Step]  # the latent-landmark head's steps, if it placed the keypoints
 
 
 class Keypoints(nn.Module):
     cells: Tensor
 
-    def __init__(
-        self, trunk: str, width: int, side: int, points: int, species: int, pretrained: bool
-    ) -> None:
+    def __init__(self, spec: Spec, pretrained: bool) -> None:
         super().__init__()
-        self.count = points
-        self.cell_size = 2 * STRIDE / side
-        cells = square_grid(pixel_centres(side // STRIDE)).T.contiguous()
+        points, species, width = len(spec.skeleton.names), len(spec.species), spec.width
+        self.count, self.mirror_order = points, spec.skeleton.mirror_order
+        self.pyramid = build_pyramid(spec.trunk, width, None, pretrained)
+        self.cell_size = 2 * self.pyramid.stride / spec.crop_side
+        cells = square_grid(pixel_centres(spec.crop_side // self.pyramid.stride)).T.contiguous()
         self.register_buffer("cells", cells, persistent=False)
-        self.pyramid = Pyramid(trunk, width, pretrained)
+        self.latent = None
+        if spec.latent_steps:
+            self.latent = LatentChain(spec.latent_steps, width, points, self.cell_size)
         self.local = nn.Conv2d(width, (points + BOX_POINTS) * 5, 1)
         self.whole = nn.Linear(self.pyramid.deep_channels, points + 1 + species)
         self.doubt = nn.Parameter(torch.full((points,), 0.5))
@@ -46,14 +51,22 @@ class Keypoints(nn.Module):
 
     def forward(self, image: Tensor) -> Votes:
         """`image` is (B, 3, side, side), normalised."""
+        return self.vote(*self.pyramid(image))
+
+    def vote(self, features: Tensor, deep: Tensor) -> Votes:
         count = self.count
-        features, deep = self.pyramid(image)
         local = self.local(features).float().reshape(-1, count + BOX_POINTS, 5, self.cells.shape[1])
         whole = self.whole(deep.mean((2, 3))).float()
 
         heat = local[:, :, 0]
         votes = self.cells + local[:, :, 1:3] * self.cell_size
-        weights = (heat * _SHARPNESS).softmax(-1).unsqueeze(-1)
+        sharpened, chain = heat * _SHARPNESS, []
+        if self.latent:
+            chain = self.latent(features, self.cells)
+            heat = torch.cat([chain[-1].heat, heat[:, count:]], 1)
+            sharpened = torch.cat([chain[-1].heat, sharpened[:, count:]], 1)
+            votes = torch.cat([chain[-1].votes, votes[:, count:]], 1)
+        weights = sharpened.softmax(-1).unsqueeze(-1)
         points = (votes @ weights).squeeze(-1)
         judged = (local[:, :count, 3:] @ weights[:, :count].detach()).squeeze(-1)
 
@@ -63,5 +76,5 @@ class Keypoints(nn.Module):
         log_spread = judged[..., 1] + self.doubt * 0.5 * torch.log(scatter + 1e-4) - 2.0
         visible = judged[..., 0] + whole[:, :count]
         return Votes(
-            heat, votes, points, visible, log_spread, whole[:, count], whole[:, count + 1 :]
+            heat, votes, points, visible, log_spread, whole[:, count], whole[:, count + 1 :], chain
         )

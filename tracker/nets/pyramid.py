@@ -5,11 +5,17 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 STRIDE = 8
+_MEAN, _DEVIATION = 114.0, 58.0
 
 
 def normalise(pixels: Tensor) -> Tensor:
     """RGB from 0 to 255 to about the range that ImageNet trunks expect."""
-    return (pixels - 114.0) * (1 / 58.0)
+    return (pixels - _MEAN) * (1 / _DEVIATION)
+
+
+def as_pixels(image: Tensor) -> Tensor:
+    """(B, 3, H, W) normalised, back to (B, H, W, 3) uint8."""
+    return (image * _DEVIATION + _MEAN).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
 
 
 def conv_block(
@@ -28,6 +34,8 @@ def separable(width: int, kernel: int = 3) -> nn.Sequential:
 
 class Pyramid(nn.Module):
     """`trunk` names any timm model whose last three feature maps have strides 8, 16 and 32."""
+
+    stride = STRIDE
 
     def __init__(self, trunk: str, width: int, pretrained: bool) -> None:
         super().__init__()
