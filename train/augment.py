@@ -18,7 +18,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 def random_pose(rng: Generator, roll: float, reach: float) -> Array:
     """A map about the origin that mirrors, stretches, shears, and rolls by about `roll` degrees.
 
-    It also tilts the picture, as a close lens does, by an amount that shows at the distance `reach`.
+    It also tilts the picture, as a close lens does, enough to show at the distance `reach`.
     """
     degrees = rng.uniform(-95, 95) if rng.random() < roll / 90 else rng.normal(0, roll)
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
@@ -119,7 +119,9 @@ def occlude(rng: Generator, image: Array, scene: Array) -> Array:
 def _draw_rail(rng: Generator, image: Array, mask: Array) -> None:
     """A plank with a lit and a shaded face, at any angle, seldom across the very middle."""
     side, angle = max(mask.shape), rng.uniform(0, math.tau)
-    along, across = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    along, across = np.array(
+        [[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]]
+    )
     near, width = rng.uniform(0.1, 0.45), rng.uniform(0.02, 0.08)
     wood = rng.uniform(30, 170) * rng.uniform(0.88, 1.12, 3)
     for start in (near, near + width):

@@ -1,6 +1,6 @@
 """Augmented views on disk, with DINOv2's tokens for them.
 
-The trunk is frozen and costs twenty times as much as the layers after it, so it sees each view once.
+The frozen trunk costs twenty times as much as the layers after it, so it sees each view once.
 """
 
 import logging

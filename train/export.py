@@ -1,5 +1,6 @@
 """Writes trained networks as a model folder."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from barnface.model.spec import Spec, save_spec
 from barnface.nets.face import FaceNet
 from barnface.nets.finder import Finder
 from barnface.nets.weights import load_networks, save_networks
+
+_PUBLISHED = re.compile(r"(?<=pyramid\.trunk\.)(embeddings|encoder)\..*")
 
 
 def export_model(folder: Path, spec: Spec, finder: Finder, face_net: FaceNet) -> None:
@@ -37,6 +40,7 @@ def _save_onnx(program: ExportedProgram, outputs: tuple[str, ...], path: Path) -
     optimizer.fold_constants(exported.model, onnx_shape_inference=True, input_size_limit=1024)
     optimizer.remove_unused_nodes(exported.model)
     model = exported.model_proto
+    _leave_out_dino(model.graph)
     _store_as_half(model.graph)
     # The exporter's notes hold stack traces, with the paths of the machine that trained the model.
     graph = model.graph
@@ -46,8 +50,22 @@ def _save_onnx(program: ExportedProgram, outputs: tuple[str, ...], path: Path) -
     onnx.save(model, path)
 
 
+def _leave_out_dino(graph: onnx.GraphProto) -> None:
+    """DINOv2's weights take their published names, under which the CPU back end supplies them."""
+    renamed = {}
+    for stored in graph.initializer:
+        if name := _PUBLISHED.search(stored.name):
+            renamed[stored.name] = stored.name = name.group()
+            onnx.external_data_helper.set_external_data(stored, "dinov2")
+            stored.ClearField("raw_data")
+    for node in graph.node:
+        node.input[:] = [renamed.get(name, name) for name in node.input]
+
+
 def _store_as_half(graph: onnx.GraphProto) -> None:
     for stored in graph.initializer:
+        if stored.external_data:
+            continue
         values = onnx.numpy_helper.to_array(stored)
         if values.dtype == np.float32 and values.ndim > 1:
             halved, name = values.astype(np.float16), stored.name

@@ -9,7 +9,18 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from barnface.geometry import GREY, Array, bounds, centres, inside, iou, resample, scaling, sizes, transform
+from barnface.geometry import (
+    GREY,
+    Array,
+    bounds,
+    centres,
+    inside,
+    iou,
+    resample,
+    scaling,
+    sizes,
+    transform,
+)
 from barnface.model.spec import Spec
 from barnface.train.augment import log_uniform, occlude, random_camera, random_pose
 from barnface.train.example import Example
@@ -85,7 +96,10 @@ class FaceSampler:
         slack = 2.2 if rng.random() < 0.25 else 1.0
         to_unit = self._framing(rng, box, slack)
         pixels = self._cut(rng, example.image, to_unit @ pose)
-        points, box = transform(to_unit @ pose, points), transform(to_unit, box.reshape(2, 2)).ravel()
+        points, box = (
+            transform(to_unit @ pose, points),
+            transform(to_unit, box.reshape(2, 2)).ravel(),
+        )
         if np.linalg.det(pose) < 0:
             points, placed, known = (each[self.mirror_order] for each in (points, placed, known))
         placed &= np.abs(points).max(1) < 1

@@ -7,7 +7,17 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from barnface.geometry import Array, areas, bounds, centres, clip_boxes, resample, scaling, sizes, transform
+from barnface.geometry import (
+    Array,
+    areas,
+    bounds,
+    centres,
+    clip_boxes,
+    resample,
+    scaling,
+    sizes,
+    transform,
+)
 from barnface.nets.pyramid import STRIDE
 from barnface.train.augment import log_uniform, occlude, random_camera, random_pose
 from barnface.train.example import Example

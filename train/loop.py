@@ -45,10 +45,14 @@ def save_whole(content: object, path: Path) -> None:
     replace_bytes(path, packed.getvalue())
 
 
+def require(result: Path) -> Path:
+    if not result.exists():
+        raise ModelError(f"{result} is missing: run the stage {result.stem} first")
+    return result
+
+
 def load_weights(network: nn.Module, checkpoint: Path) -> None:
-    if not checkpoint.exists():
-        raise ModelError(f"{checkpoint} is missing: run the stage {checkpoint.stem} first")
-    saved = torch.load(checkpoint, weights_only=True)["network"]
+    saved = torch.load(require(checkpoint), weights_only=True)["network"]
     network.load_state_dict(saved | published(network))
 
 

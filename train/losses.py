@@ -89,7 +89,11 @@ def _chain_error(chain: list[Step], goal: Tensor, size: Tensor) -> Tensor:
     """(B, K). Only the end of the chain is labelled, so its other steps weigh a tenth."""
     errors = [
         _smooth_length((step.points - goal) / size)
-        + 0.1 * (step.heat.softmax(-1) * _smooth_length((step.votes.mT - goal[:, :, None]) / size[:, None])).sum(-1)
+        + 0.1
+        * (
+            step.heat.softmax(-1)
+            * _smooth_length((step.votes.mT - goal[:, :, None]) / size[:, None])
+        ).sum(-1)
         for step in chain
     ]
     return errors[-1] + 0.1 * sum(errors[:-1])

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
 
+import cv2
 import torch
 from numpy.random import Generator
 from torch import nn
 
-from barnface.model.spec import DINO_TRUNK, Spec
+from barnface.labels import Labels
+from barnface.model.spec import DEFAULT_TRUNK, DINO_TRUNK, Spec
 from barnface.nets.face import FaceNet
 from barnface.nets.finder import Finder
 from barnface.nets.weights import build_finder
@@ -29,6 +31,25 @@ log = logging.getLogger(__name__)
 
 Network = TypeVar("Network", bound=nn.Module)
 _PASTED, _TAUGHT = 0.25, 0.1  # shares of the heads in a batch
+
+
+def set_up_process(threads: int = 1) -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    logging.getLogger("barnface").setLevel(logging.INFO)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(1)
+
+
+def fast_spec(labels: Labels, trunk: str = DEFAULT_TRUNK, latent_steps: int = 0) -> Spec:
+    return Spec(
+        name="fast",
+        skeleton=labels.skeleton,
+        species=labels.species,
+        trunk=trunk,
+        crop_stretch=1,
+        latent_steps=latent_steps,
+    )
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,9 @@ class _DepthwiseFunction(torch.autograd.Function):
         to_image = F.conv2d(spread, weight.flip(2, 3), padding=size // 2, groups=len(weight))
         padded = F.pad(image, [size // 2] * 4)
         taps = [
-            (padded[:, :, y : y + height : stride, x : x + width : stride] * gradient).sum((0, 2, 3))
+            (padded[:, :, y : y + height : stride, x : x + width : stride] * gradient).sum(
+                (0, 2, 3)
+            )
             for y in range(size)
             for x in range(size)
         ]
@@ -52,7 +54,7 @@ class _Depthwise(nn.Conv2d):
         return _DepthwiseFunction.apply(image, self.weight.to(image.dtype), self.stride[0])
 
 
-def prepare(network: nn.Module) -> None:
+def prepare(network: nn.Module) -> nn.Module:
     """Put a network into training mode, in its quickest form."""
     network.train().to(memory_format=torch.channels_last)
     for layer in network.modules():
@@ -65,6 +67,11 @@ def prepare(network: nn.Module) -> None:
             layer.read = _quickly(layer.read)  # type: ignore[method-assign, assignment]
         elif isinstance(layer, nn.Conv2d) and _is_slow_depthwise(layer):
             layer.__class__ = _Depthwise
+    return network
+
+
+def in_quick_type() -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.bfloat16 == QUICK_TYPE)
 
 
 def quick_model(spec: Spec, finder: Finder, face_net: FaceNet) -> Model:
@@ -74,11 +81,13 @@ def quick_model(spec: Spec, finder: Finder, face_net: FaceNet) -> Model:
     return Model(spec, TorchBackend("torch", *runners, "cpu"))
 
 
-def _quickly(run: Callable[[Tensor], tuple[Tensor, Tensor]]) -> Callable[[Tensor], tuple[Tensor, ...]]:
+def _quickly(
+    run: Callable[[Tensor], tuple[Tensor, Tensor]],
+) -> Callable[[Tensor], tuple[Tensor, ...]]:
     """Only the features are worked out in the quick type: coordinates need all their digits."""
 
     def quick(inputs: Tensor) -> tuple[Tensor, ...]:
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.bfloat16 == QUICK_TYPE):
+        with in_quick_type():
             return tuple(each.float() for each in run(inputs.to(QUICK_TYPE)))
 
     return quick

@@ -12,9 +12,10 @@ from barnface.train.face_batches import FaceBatch, FaceSampler
 from barnface.train.loop import Schedule
 from barnface.train.losses import Terms, face_loss, finder_loss, warp_loss
 from barnface.train.run import Run
-from barnface.train.warp_targets import WarpTargets
+from barnface.train.warp_targets import HumanTargets, WarpTargets
 
 _VIEWS, _HEADS, _OTHERS = 16, 32, 5  # in a batch
+_PLACING = ("heat", "votes", "chain", "points")
 
 
 def finder(run: Run) -> None:
@@ -38,7 +39,7 @@ def human(run: Run) -> None:
         batch = sampler.batch(rng, _HEADS, 0)
         votes = network.keypoints(normalise(channels_first(batch.pixels)))
         terms = face_loss(network, votes, torch.zeros(_HEADS, CONTROLS, 2), batch)
-        return {name: terms[name] for name in terms.keys() & {"heat", "votes", "chain", "points"}}
+        return {name: term for name, term in terms.items() if name in _PLACING}
 
     run.fit("human", network, loss, Schedule(400, 2e-3, floor=0.3))
 
@@ -46,7 +47,7 @@ def human(run: Run) -> None:
 def warp(run: Run) -> None:
     """The warp network alone, towards its targets."""
     network, sampler = run.face_net_after("human"), run.face_sampler(run.spec, mined=False)
-    targets = WarpTargets(network.spline, run.spec.skeleton, run.data.human_labels)
+    targets = HumanTargets(network.spline, run.spec.skeleton, run.data.human_labels)
 
     def loss(rng: Generator) -> Terms:
         batch = sampler.batch(rng, _HEADS, 0)
@@ -81,7 +82,7 @@ def warped_loss(
 
 def _fine_tune(run: Run, stage: str, after: str, schedule: Schedule, joint: bool) -> None:
     network, sampler = run.face_net_after(after), run.face_sampler(run.spec, mined=joint)
-    targets = WarpTargets(network.spline, run.spec.skeleton, run.data.human_labels)
+    targets = HumanTargets(network.spline, run.spec.skeleton, run.data.human_labels)
 
     def loss(rng: Generator) -> Terms:
         return warped_loss(network, sampler.batch(rng, _HEADS, _OTHERS), targets, joint)

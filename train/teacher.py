@@ -91,6 +91,10 @@ def teacher_face_net(run: Run) -> FaceNet:
     return run.loaded(FaceNet(run.teacher_spec), "accurate-face")
 
 
+def trained(run: Run) -> tuple[Finder, FaceNet]:
+    return teacher_finder(run), teacher_face_net(run)
+
+
 def read_tokens(owner: torch.nn.Module, tokens: Tensor) -> tuple[Tensor, Tensor]:
     """What the pyramid of a finder or keypoint network makes of stored tokens."""
     return owner.pyramid.read(tokens)  # type: ignore[union-attr, operator]

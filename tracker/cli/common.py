@@ -20,7 +20,7 @@ model_option = click.option(
     "--model",
     default="fast",
     show_default=True,
-    metavar="fast|DIR",
+    metavar="fast|accurate|DIR",
     help="A bundled model or a model folder.",
 )
 backend_option = click.option(

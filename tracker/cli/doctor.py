@@ -17,8 +17,10 @@ _PACKAGES = {
         "filterpy",
         "scipy",
         "pyarrow",
+        "huggingface-hub",
+        "safetensors",
     ),
-    "optional": ("torch", "timm", "safetensors", "onnx", "onnxscript", "torch-tensorrt"),
+    "optional": ("torch", "timm", "onnx", "onnxscript", "torch-tensorrt"),
 }
 
 

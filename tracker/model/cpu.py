@@ -13,7 +13,8 @@ import onnxruntime
 from barnface.errors import ModelError
 from barnface.geometry import Array
 from barnface.model.backend import FaceOutputs, FinderOutputs
-from barnface.model.spec import SPEC_FILE, Spec
+from barnface.model.dino_weights import dino_weights
+from barnface.model.spec import DINO_TRUNK, SPEC_FILE, Spec
 
 
 class CpuBackend:
@@ -22,8 +23,9 @@ class CpuBackend:
     def __init__(self, folder: Path, spec: Spec, threads: int) -> None:
         self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "barnface-faces")
         self.device = f"ONNX Runtime {onnxruntime.__version__}, threads: {threads}"
-        self._finder = _session(folder / "finder.onnx")
-        self._faces = _session(folder / "face.onnx")
+        trunk = dino_weights() if spec.trunk == DINO_TRUNK else {}
+        self._finder = _session(folder / "finder.onnx", trunk)
+        self._faces = _session(folder / "face.onnx", trunk)
         shapes = {
             each.name: each.shape for each in self._faces.get_inputs() + self._faces.get_outputs()
         }
@@ -45,11 +47,14 @@ class CpuBackend:
         return FaceOutputs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _session(path: Path) -> onnxruntime.InferenceSession:
+def _session(path: Path, left_out: dict[str, Array]) -> onnxruntime.InferenceSession:
+    """`left_out` are the weights that the file only names."""
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, left_out.values()))
+    options.add_external_initializers(list(left_out), values)
     try:
         return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -20,7 +20,7 @@ _UNUSED = ("embeddings.mask_token", "layernorm.weight", "layernorm.bias")
 
 
 def dino_weights() -> dict[str, Array]:
-    """Heads that were trained on these would give wrong points on any others, so they are checked."""
+    """Heads trained on these would give wrong points on any others, so they are checked."""
     folder = os.environ.get(FOLDER_VARIABLE)
     path = Path(folder).expanduser() / _FILE if folder else _downloaded()
     try:

@@ -78,7 +78,7 @@ class Dino(nn.Module):
         self.register_buffer("gain", gain, persistent=False)
 
     def forward(self, image: Tensor) -> Tensor:
-        """(B, 3, H, W) normalised to the tapped tokens, each standardised: (B, 1152, H/16, W/16)."""
+        """(B, 3, H, W) normalised to the tapped tokens, standardised: (B, 1152, H/16, W/16)."""
         rows, columns = image.shape[2] // TOKEN_STRIDE, image.shape[3] // TOKEN_STRIDE
         # Shrunk so that a patch covers 16 pixels, and the maps line up with a pyramid's.
         image = F.interpolate(image, (rows * _PATCH, columns * _PATCH), mode="bilinear")

@@ -15,7 +15,9 @@ def normalise(pixels: Tensor) -> Tensor:
 
 def as_pixels(image: Tensor) -> Tensor:
     """(B, 3, H, W) normalised, back to (B, H, W, 3) uint8."""
-    return (image * _DEVIATION + _MEAN).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
+    return (
+        (image * _DEVIATION + _MEAN).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
+    )
 
 
 def conv_block(
