@@ -14,7 +14,7 @@ from barnface import Model, Tracker, read_video
 def decode(video: Path) -> int:
     """With FFmpeg's threads on every core, and no conversion of the pictures."""
     with av.open(str(video)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].cctx.thread_type = "AUTO"
         return sum(1 for _ in container.decode(video=0))
 
 

@@ -29,16 +29,16 @@ def write_video(
     rotation = context.pop("rotation", 0)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=25)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
         if codec == "libx264":
-            stream.options = {"preset": "veryfast", "crf": "16", "g": "10"}
+            stream.cctx.options = {"preset": "veryfast", "crf": "16", "g": "10"}
         if times:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for name, value in context.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
             if times:

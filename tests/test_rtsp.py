@@ -31,7 +31,7 @@ def publish(url, image, stop, blind):
     ) as output:
         options = {"preset": "ultrafast", "tune": "zerolatency", "g": "10"}
         stream = output.add_stream("libx264", rate=25, options=options)
-        stream.height, stream.width = image.shape[:2]
+        stream.cctx.height, stream.cctx.width = image.shape[:2]
         sound = output.add_stream("pcm_mulaw", rate=8000, layout="mono")
         while not stop.wait(0.04):
             silence = av.AudioFrame.from_ndarray(np.zeros((1, 320), np.int16), layout="mono")

@@ -33,6 +33,13 @@ def assert_shows(frame, image):
     assert difference(frame.cut(view, 128, 128), Frame(image, 0).cut(view, 128, 128)) < 3
 
 
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path, horse):
+    path = write_video(tmp_path / "a.mp4", [horse])
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4\xff\xfe"))
+    assert_shows(*read_video(path), horse)
+
+
 @pytest.mark.parametrize("turns", [0, 1, 2, 3])
 def test_rotation_is_applied(tmp_path, horse, turns):
     path = write_video(tmp_path / "a.mp4", [np.rot90(horse, -turns)], rotation=90 * turns)
@@ -216,7 +223,7 @@ def test_written_video_suits_a_browser_and_keeps_its_times(tmp_path, horse):
         writer.write(horse[:479, :639], time)
     writer.close()
     with av.open(str(path)) as container:
-        context = container.streams.video[0].codec_context
+        context = container.streams.video[0].cctx
         assert (context.name, context.pix_fmt) == ("h264", "yuv420p")
     assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
     frames = list(read_video(path))

@@ -41,19 +41,21 @@ class ContainerReader(Reader):
         streams = [
             stream
             for stream in self._container.streams.video
-            if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic
+            if stream.cctx and not stream.disposition & av.stream.Disposition.attached_pic
         ]
         if not streams or self._container.format.name == "tty":
             self._container.close()
             raise SourceError(f"{name} holds no video that can be decoded")
         super().__init__(name, live=isinstance(source, str) and not self._container.duration)
 
-        stream = self._stream = max(streams, key=lambda each: each.width * each.height)
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        stream = self._stream = max(streams, key=lambda each: each.cctx.width * each.cctx.height)
+        stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
         # Threads that each take a frame hold frames back, which a live view cannot afford.
-        stream.thread_type = "SLICE" if self.live else "AUTO"
+        stream.cctx.thread_type = "SLICE" if self.live else "AUTO"
         # One thread outruns the networks on small frames, with a fifth less work than several.
-        stream.thread_count = 1 if stream.width * stream.height <= _SMALL_FRAME else 0
+        stream.cctx.thread_count = (
+            1 if stream.cctx.width * stream.cctx.height <= _SMALL_FRAME else 0
+        )
         self._usual_step = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
         self.expected_frames = stream.frames or None
         self._time = 0.0
@@ -157,11 +159,9 @@ class ContainerReader(Reader):
 def _open(source: Path | str) -> InputContainer:
     if isinstance(source, Path):
         # Absolute, so that FFmpeg takes no colon in a file's name for a protocol.
-        return av.open(str(source.absolute()), metadata_errors="replace")
+        return av.open(str(source.absolute()))
     options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
-    return av.open(
-        urls.for_ffmpeg(source), options=options, timeout=TIMEOUT, metadata_errors="replace"
-    )
+    return av.open(urls.for_ffmpeg(source), options=options, timeout=TIMEOUT)
 
 
 def _cause(error: av.FFmpegError, timed_out: bool = False) -> str:

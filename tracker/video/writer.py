@@ -24,10 +24,10 @@ class VideoWriter:
         # The tuning stops the encoder from holding frames, which at 4K takes hundreds of MB.
         options = {"preset": "veryfast", "tune": "zerolatency", "crf": "23"}
         self._stream = self._container.add_stream("libx264", options=options, time_base=_TICK)
-        self._stream.width, self._stream.height = (side + side % 2 for side in size)
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.codec_context.colorspace = _SMPTE170M
-        self._stream.thread_type = "SLICE"
+        self._stream.cctx.width, self._stream.cctx.height = (side + side % 2 for side in size)
+        self._stream.cctx.pix_fmt = "yuv420p"
+        self._stream.cctx.colorspace = _SMPTE170M
+        self._stream.cctx.thread_type = "SLICE"
         self._tick = -1
         self._broken = False
 
