@@ -6,6 +6,8 @@ from helpers import need, write_video
 from hypothesis import settings
 
 from barnface import Model
+from barnface.errors import ModelError
+from barnface.model.dino_weights import dino_weights
 from barnface.video import drawn_horse
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -18,6 +20,21 @@ os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
 @pytest.fixture(scope="session")
 def model():
     return Model.load(backend="cpu")
+
+
+@pytest.fixture(scope="session")
+def dino():
+    try:
+        dino_weights()
+    except ModelError as error:
+        need(False, str(error))
+
+
+@pytest.fixture(scope="session", params=["fast", "accurate"])
+def each_model(request):
+    if request.param == "accurate":
+        request.getfixturevalue("dino")
+    return Model.load(request.param, "cpu")
 
 
 @pytest.fixture(scope="session")

@@ -31,20 +31,21 @@ def on_cpu(finder, face_net):
     return TorchBackend("cuda", FromPixels(finder), FromPixels(face_net), "cpu")
 
 
-def test_onnx_is_within_a_tenth_of_a_pixel_of_torch(model, data):
-    in_torch = Model(model.spec, on_cpu(*load_networks(FOLDER, model.spec)))
-    compared = 0
-    for picture in load_coco(data / "farm/val.json").pictures[::10]:
+def test_onnx_is_within_a_tenth_of_a_pixel_of_torch(each_model, data):
+    model, spec = each_model, each_model.spec
+    in_torch, compared = Model(spec, on_cpu(*load_networks(model_folder(spec.name), spec))), 0
+    for picture in load_coco(data / "farm/val.json").pictures[:: 10 if spec.name == "fast" else 60]:
         image = read_picture(picture.path)
         for ours, theirs in zip(model.find(image), in_torch.find(image), strict=True):
             assert np.abs(ours.points - theirs.points).max() < 0.1
             assert np.abs(ours.box - theirs.box).max() < 0.1
             compared += 1
-    assert compared > 15
+    assert compared >= 4
 
 
-def test_fp16_convolutions_pass_the_self_check(model):
-    finder, face_net = half_networks(FOLDER, model.spec, "cpu")
+def test_fp16_convolutions_pass_the_self_check(each_model):
+    model = each_model
+    finder, face_net = half_networks(model_folder(model.spec.name), model.spec, "cpu")
     assert {str(each.dtype) for each in face_net.keypoints.pyramid.parameters()} == {
         "torch.float16"
     }
@@ -79,9 +80,10 @@ def test_a_plan_is_rebuilt_only_when_stale_damaged_or_refused(tmp_path, monkeypa
     assert plan_path("face", [b"other weights", "gpu"]) != path
 
 
-def test_tensorrt_builds_a_plan_of_each_bundled_network(tmp_path):
+def test_tensorrt_builds_a_plan_of_each_bundled_network(each_model, tmp_path):
     need(find_spec("tensorrt_rtx"), "torch-tensorrt-rtx, which builds without a GPU, is absent")
-    command = [sys.executable, Path(__file__).with_name("build_plans.py"), FOLDER]
+    folder = model_folder(each_model.spec.name)
+    command = [sys.executable, Path(__file__).with_name("build_plans.py"), folder]
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stderr

@@ -27,15 +27,22 @@ def test_suppression_keeps_the_best_of_each_cluster():
     assert strongest(found, np.array([0.5, 0.9, 0.7]), 0.45).tolist() == [1, 2]
 
 
-@given(st.floats(0.5, 9), st.floats(-3.2, 3.2), st.floats(300, 400), st.floats(300, 400))
-def test_resampling_puts_a_spot_where_the_view_says(scale, angle, x, y):
+@given(
+    st.floats(0.5, 9),
+    st.floats(-3.2, 3.2),
+    st.floats(300, 400),
+    st.floats(300, 400),
+    st.sampled_from([0, 0.002]),
+)
+def test_resampling_puts_a_spot_where_the_view_says(scale, angle, x, y, tilt):
     rows, columns = np.mgrid[:701, :703] + 0.5
     spot = 255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / (2 * (3 * scale) ** 2))
     cos, sin = scale * np.cos(angle), scale * np.sin(angle)
-    view = np.array([[cos, -sin, x], [sin, cos, y], [0, 0, 1]]) @ scaling(1, 1, -20.3, -17.6)
+    turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, tilt, 1]])
+    view = scaling(1, 1, x, y) @ turn @ scaling(1, 1, -20.3, -17.6)
     moments = cv2.moments(resample(spot.round().astype(np.uint8), view, 40, 36, fill=0))
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
-    assert transform(view, centre) == pytest.approx([x, y], abs=0.05 * scale + 0.02)
+    assert transform(view, centre) == pytest.approx([x, y], abs=(0.05 + 40 * tilt) * scale + 0.02)
 
 
 def test_shrinking_averages_noise_away():

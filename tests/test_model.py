@@ -16,7 +16,8 @@ from barnface.video import drawn_horse
 POSE = drawn_horse.pose(0)
 
 
-def test_finds_the_drawn_horse_and_knows_its_far_eye_is_hidden(model, horse):
+def test_finds_the_drawn_horse_and_knows_its_far_eye_is_hidden(each_model, horse):
+    model = each_model
     (face,) = model.find(horse)
     confidence = dict(zip(model.skeleton.names, face.confidence, strict=True))
     assert (face.species, face.track, face.state) == ("horse", None, "measured")
@@ -76,11 +77,12 @@ def test_wrong_boxes_are_named(model, horse, boxes):
         model.locate(horse, boxes)
 
 
-def test_the_bundled_folder_is_small_and_holds_no_pickle_or_path():
-    files = {path.name: path.read_bytes() for path in model_folder("fast").iterdir()}
+@pytest.mark.parametrize(("name", "limit"), [("fast", 15e6), ("accurate", 6e6)])
+def test_a_bundled_folder_is_small_and_holds_no_pickle_or_path(name, limit):
+    files = {path.name: path.read_bytes() for path in model_folder(name).iterdir()}
     networks = {f"{name}.{kind}" for name in ("face", "finder") for kind in ("onnx", "safetensors")}
     assert set(files) == {"MODEL_CARD.md", "model.json", *networks}
-    assert sum(map(len, files.values())) < 25e6
+    assert sum(map(len, files.values())) < limit
     assert not any(b"site-packages" in content for content in files.values())
 
 

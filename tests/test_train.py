@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
+from helpers import write_video
 
 from barnface import Model
 from barnface.formats.coco import load_coco
 from barnface.labels import LabelledPicture
 from barnface.model.model import model_folder
+from barnface.nets.latent import LatentChain
 from barnface.nets.pixels import channels_first
 from barnface.nets.pyramid import Pyramid, normalise
 from barnface.nets.spline import Spline, pixel_centres, square_grid
@@ -20,7 +22,7 @@ from barnface.train.__main__ import main
 from barnface.train.example import Example
 from barnface.train.face_batches import FaceSampler
 from barnface.train.speed import prepare
-from barnface.train.warp_targets import WarpTargets, pose_angles
+from barnface.train.warp_targets import ClusterTargets, HumanTargets, pose_angles
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -65,7 +67,7 @@ def sampled(model, monkeypatch):
     labels = LabelledPicture(None, box, points[None], np.ones((1, 5), bool), no.astype(int), no, no)
     monkeypatch.setattr(face_batches, "random_camera", lambda _, pixels: pixels)
     sampler = FaceSampler(
-        model.spec, [Example(image, labels)], model.skeleton.names[:5], [image * 0]
+        model.spec, [Example.of(image, labels)], model.skeleton.names[:5], [image * 0]
     )
     return sampler.batch(np.random.default_rng(0), 64, 0)
 
@@ -85,7 +87,7 @@ def test_labels_follow_the_pixels_and_swap_sides_in_a_mirror(sampled):
 
 
 def test_warp_targets_come_from_like_poses_and_fold_nothing(model, data, sampled):
-    targets = WarpTargets(Spline(128), model.skeleton, load_coco(data / "human/train.json"))
+    targets = HumanTargets(Spline(128), model.skeleton, load_coco(data / "human/train.json"))
     placed = sampled.placed.clone()
     placed[0, 2:] = 0
     offsets, usable = targets(sampled.points, placed)
@@ -100,8 +102,34 @@ def test_warp_targets_come_from_like_poses_and_fold_nothing(model, data, sampled
     assert apart[usable].abs().median() < 0.01
 
 
-def test_the_quick_depthwise_gradient_is_torchs_own():
-    layer = torch.nn.Conv2d(6, 6, 5, padding=2, groups=6, bias=False)
+def test_a_cluster_target_carries_the_mean_shape_to_the_face(sampled):
+    shape = sampled.points[sampled.placed.sum(1).argmax()][None] / 2
+    placed = sampled.placed.amax(0, keepdim=True)
+    targets = ClusterTargets(Spline(128), shape.repeat(30, 1, 1), placed.repeat(30, 1))
+    targets.shapes, targets.shown = targets.shapes[:1].repeat(2, 1, 1), placed.repeat(2, 1)
+    moved = shape + torch.tensor([0.1, -0.05])
+    offsets, usable = targets(moved, placed)
+    assert usable.all()
+    assert (targets.spline(offsets, shape) - moved)[placed > 0].abs().max() < 0.04
+
+
+def test_a_latent_chain_learns_to_point_from_a_spot_to_a_blank_place():
+    torch.manual_seed(0)
+    chain, cells = LatentChain(2, 8, 1, cell_size=0.25), square_grid(pixel_centres(8)).T
+    spots = torch.tensor([10, 20, 27, 43])
+    features = torch.eye(64)[spots].reshape(4, 1, 8, 8).repeat(1, 8, 1, 1)
+    goals = cells.T[spots, None] + torch.tensor([0.4, 0.2])
+    optimiser = torch.optim.Adam(chain.parameters(), 0.03)
+    for _ in range(150):
+        optimiser.zero_grad()
+        (error := (chain(features, cells)[-1].points - goals).abs().mean()).backward()
+        optimiser.step()
+    assert error < 0.03
+
+
+@pytest.mark.parametrize(("size", "stride"), [(5, 1), (5, 2), (3, 2)])
+def test_the_quick_depthwise_gradient_is_torchs_own(size, stride):
+    layer = torch.nn.Conv2d(6, 6, size, stride, padding=size // 2, groups=6, bias=False)
     image = torch.randn(2, 6, 4, 7, requires_grad=True)
     plain = torch.autograd.grad(layer(image).square().sum(), (image, layer.weight))
     prepare(layer)
@@ -142,7 +170,8 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     torch.testing.assert_close(train("killed.pt", 4), train("whole.pt", 6), rtol=0, atol=0)
 
 
-def test_the_whole_recipe_makes_a_model_that_loads(tmp_path, data, horse):
+@pytest.mark.usefixtures("dino")
+def test_the_whole_recipe_makes_models_that_load(tmp_path, data, horse):
     for name in ("farm/train.json", "farm/val.json", "human/train.json"):
         document, path = json.loads((data / name).read_text()), tmp_path / "data" / name
         images = document["images"] = document["images"][:8]
@@ -156,15 +185,19 @@ def test_the_whole_recipe_makes_a_model_that_loads(tmp_path, data, horse):
         path.write_text(json.dumps(document))
     (tmp_path / "data/empty/train").mkdir(parents=True)
     shutil.copy(min((data / "empty/train").iterdir()), tmp_path / "data/empty/train")
+    (tmp_path / "data/clips/train").mkdir(parents=True)
+    write_video(tmp_path / "data/clips/train/horse.mp4", [horse[::2, ::2]] * 3)
 
     arguments = [
         str(tmp_path / "data"),
         str(tmp_path / "run"),
         "--length",
-        "0.0003",
+        "0.0001",
         "--no-pretrained",
+        "--latent-steps=2",
     ]
     assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
-    (face,) = Model.load(tmp_path / "run/model").locate(horse, [[200, 90, 410, 360]])
-    assert np.isfinite(face.points).all()
+    for name in ("fast", "accurate"):
+        (face,) = Model.load(tmp_path / "run" / name).locate(horse, [[200, 90, 410, 360]])
+        assert np.isfinite(face.points).all()
     assert "another model" in CliRunner().invoke(main, [*arguments, "--trunk", "resnet18"]).stderr

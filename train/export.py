@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from onnxscript import optimizer
+from onnxscript import ir, optimizer
 from torch.export import ExportedProgram
 
 from barnface.model.backend import FaceOutputs, FinderOutputs
@@ -37,7 +37,9 @@ def _save_onnx(program: ExportedProgram, outputs: tuple[str, ...], path: Path) -
         program, input_names=["pixels"], output_names=outputs, optimize=False, verbose=False
     )
     assert exported is not None
-    optimizer.fold_constants(exported.model, onnx_shape_inference=True, input_size_limit=1024)
+    optimizer.fold_constants(
+        exported.model, onnx_shape_inference=True, input_size_limit=1024, should_fold=_unless_dino
+    )
     optimizer.remove_unused_nodes(exported.model)
     model = exported.model_proto
     _leave_out_dino(model.graph)
@@ -48,6 +50,13 @@ def _save_onnx(program: ExportedProgram, outputs: tuple[str, ...], path: Path) -
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
     onnx.save(model, path)
+
+
+def _unless_dino(node: ir.Node) -> bool | None:
+    """None leaves the choice to the optimiser."""
+    return (
+        False if any(each and _PUBLISHED.search(each.name or "") for each in node.inputs) else None
+    )
 
 
 def _leave_out_dino(graph: onnx.GraphProto) -> None:

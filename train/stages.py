@@ -36,9 +36,7 @@ def human(run: Run) -> None:
     sampler = FaceSampler(run.spec, data.humans, data.human_labels.skeleton.names, data.scenes)
 
     def loss(rng: Generator) -> Terms:
-        batch = sampler.batch(rng, _HEADS, 0)
-        votes = network.keypoints(normalise(channels_first(batch.pixels)))
-        terms = face_loss(network, votes, torch.zeros(_HEADS, CONTROLS, 2), batch)
+        terms = plain_loss(network, sampler.batch(rng, _HEADS, 0))
         return {name: term for name, term in terms.items() if name in _PLACING}
 
     run.fit("human", network, loss, Schedule(400, 2e-3, floor=0.3))
@@ -48,13 +46,18 @@ def warp(run: Run) -> None:
     """The warp network alone, towards its targets."""
     network, sampler = run.face_net_after("human"), run.face_sampler(run.spec, mined=False)
     targets = HumanTargets(network.spline, run.spec.skeleton, run.data.human_labels)
+    fit_warp(run, "warp", network, sampler, targets, 1_500)
 
+
+def fit_warp(
+    run: Run, stage: str, network: FaceNet, sampler: FaceSampler, targets: WarpTargets, steps: int
+) -> None:
     def loss(rng: Generator) -> Terms:
         batch = sampler.batch(rng, _HEADS, 0)
         offsets = network.warp(normalise(channels_first(batch.pixels)))
         return {"warp": warp_loss(network.spline, offsets, *targets(batch.points, batch.placed))}
 
-    run.fit("warp", network, loss, Schedule(1_500, 3e-3))
+    run.fit(stage, network, loss, Schedule(steps, 3e-3))
 
 
 def animal(run: Run) -> None:
@@ -65,6 +68,12 @@ def animal(run: Run) -> None:
 def joint(run: Run) -> None:
     """The keypoints' loss reaches the warp too, and the finder's mistakes are the negatives."""
     _fine_tune(run, "joint", "animal", Schedule(2_600, 6e-4, falling=0.95), joint=True)
+
+
+def plain_loss(network: FaceNet, batch: FaceBatch) -> Terms:
+    """The keypoint network's loss with no warp before it."""
+    votes = network.keypoints(normalise(channels_first(batch.pixels)))
+    return face_loss(network, votes, torch.zeros(len(batch.pixels), CONTROLS, 2), batch)
 
 
 def warped_loss(

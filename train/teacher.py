@@ -18,7 +18,7 @@ from barnface.train.loop import Schedule
 from barnface.train.losses import Terms, face_loss, finder_loss
 from barnface.train.run import Run
 
-_FACE_VIEWS, _FINDER_VIEWS = 32_000, 20_000
+_FACE_VIEWS, _FINDER_VIEWS = 25_600, 20_000
 _OTHERS = 5  # crops without a head, in a chunk
 
 
@@ -55,7 +55,7 @@ def finder_views(run: Run) -> None:
 
 
 def accurate_face(run: Run) -> None:
-    fit_on_tokens(run, "accurate-face", run.teacher_spec, steps=5_000)
+    fit_on_tokens(run, "accurate-face", run.teacher_spec, steps=4_500)
 
 
 def fit_on_tokens(run: Run, stage: str, spec: Spec, steps: int) -> FaceNet:
@@ -102,7 +102,8 @@ def read_tokens(owner: torch.nn.Module, tokens: Tensor) -> tuple[Tensor, Tensor]
 
 def _behind_the_warp(run: Run, spec: Spec) -> FaceNet:
     network = FaceNet(spec)
-    network.warp = run.face_net_after("joint").warp.requires_grad_(False)
+    network.warp.load_state_dict(run.face_net_after("joint").warp.state_dict())
+    network.warp.requires_grad_(False)
     return network
 
 
