@@ -80,7 +80,7 @@ def distil_face(run: Run) -> None:
             | {"maps": 0.5 * (apart.sum(2).mean(1) * (batch.face[lessons] != 0)).mean()}
         )
 
-    run.fit("distil-face", student, loss, Schedule(24_000, 2e-3, falling=0.75))
+    run.fit("distil-face", student, loss, Schedule(12_000, 2e-3, falling=0.75))
 
 
 def distil_finder(run: Run) -> None:
@@ -109,7 +109,7 @@ def distil_finder(run: Run) -> None:
             | {"maps": 0.3 * apart.mean()}
         )
 
-    run.fit("distil-finder", student, loss, Schedule(16_000, 2e-3, falling=0.75))
+    run.fit("distil-finder", student, loss, Schedule(6_000, 2e-3, falling=0.75))
 
 
 def distilled(run: Run) -> tuple[Finder, FaceNet]:
