@@ -11,6 +11,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from helpers import need
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from barnface import Model
 from barnface.errors import BackendError
@@ -84,7 +85,7 @@ def test_tensorrt_builds_a_plan_of_each_bundled_network(each_model, tmp_path):
     need(find_spec("tensorrt_rtx"), "torch-tensorrt-rtx, which builds without a GPU, is absent")
     folder = model_folder(each_model.spec.name)
     command = [sys.executable, Path(__file__).with_name("build_plans.py"), folder]
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_CACHE": HF_HUB_CACHE}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout.splitlines()[-1])

@@ -70,7 +70,7 @@ class FaceSampler:
         backs = [
             (example, index)
             for example in examples
-            for index in np.flatnonzero(example.labels.turned_away)
+            for index in np.flatnonzero(example.labels.turned_away).tolist()
         ]
         others = [(backs, 0.02), *((_heads(pool), share) for pool, share in extras)]
         self.heads = Pools(_heads(examples), others)
@@ -166,7 +166,7 @@ def _heads(examples: list[Example]) -> list[tuple[Example, int]]:
     return [
         (example, index)
         for example in examples
-        for index in np.flatnonzero(example.labels.wanted | example.labels.visible.any(1))
+        for index in np.flatnonzero(example.labels.wanted | example.labels.visible.any(1)).tolist()
     ]
 
 

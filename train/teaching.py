@@ -65,7 +65,7 @@ def _heads_without_points(model: Model, examples: list[Example]) -> Iterator[Tau
         points, visible = labels.points.copy(), np.zeros_like(labels.visible)
         points[bare], visible[bare] = _points(model, faces)
         if visible.any():
-            crowd = ~visible.any(1)  # the other heads are drawn from the labelled pictures
+            crowd = visible.sum(1) == 0  # the other heads are drawn from the labelled pictures
             yield example.image, replace(labels, points=points, visible=visible, crowd=crowd)
 
 
