@@ -126,10 +126,16 @@ def test_any_value_in_any_field_is_read_or_refused(tmp_path_factory, draw, value
 def test_the_bundled_model_meets_its_targets_on_photographs(data):
     found = scores(data / "farm/test.json")
     assert found["faces"] == 614
-    assert found["failure"]["rate"] <= 0.061
-    assert min(found["recall"]["rate"], found["precision"]["rate"]) >= 0.85
+    assert found["failure"]["rate"] <= 0.045
+    assert min(found["recall"]["rate"], found["precision"]["rate"]) >= 0.9
+
+
+def test_the_bundled_model_holds_up_in_an_unseen_barn(data):
+    found = scores(data / "farm/barn-test.json")
+    assert found["failure"]["rate"] <= 0.23
+    assert min(found["recall"]["rate"], found["precision"]["rate"]) >= 0.72
 
 
 def test_the_tracker_meets_its_targets_on_clips(data):
     found = scores(data / "farm/clips-test.json", "--clips", data / "clips/test")
-    assert min(found["recall"]["rate"], found["precision"]["rate"]) >= 0.65
+    assert min(found["recall"]["rate"], found["precision"]["rate"]) >= 0.8
