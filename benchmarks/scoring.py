@@ -10,13 +10,11 @@ from barnface.evaluation.metrics import point_errors
 from barnface.geometry import Array, bounds, transform
 from barnface.labels import Labels
 from barnface.model.reading import FAILURE_DISTANCE
+from barnface.train.silhouettes import outline
 from barnface.video.pictures import read_picture
 
 # From a picture and a head's box to another picture, and the map from the first to the second.
 Change = Callable[[np.random.Generator, Array, Array], tuple[Array, Array]]
-
-_TURN = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-_ELLIPSE = (np.stack([np.cos(_TURN), np.sin(_TURN)], 1) + 1) / 2
 
 
 class Located(NamedTuple):
@@ -41,9 +39,7 @@ def located(model: Model, labels: Labels, change: Change | None = None) -> Locat
             shown, moved, given = image, np.eye(3), box
             if change:
                 shown, moved = change(rng, image, box)
-                rim = np.vstack(
-                    [box[:2] + _ELLIPSE * (box[2:] - box[:2]), picture.points[head][seen]]
-                )
+                rim = np.vstack([outline(box), picture.points[head][seen]])
                 given = bounds(transform(moved, rim))
             (face,) = model.locate(shown, [given])
             points = transform(np.linalg.inv(moved), face.points)

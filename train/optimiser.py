@@ -54,5 +54,4 @@ def optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
             group = {"params": [weight], "share": share, "weight_decay": _DECAY * (weight.ndim > 1)}
             is_dense = "pyramid." in name and weight.ndim > 1 and weight.shape[1] > 1
             (dense if is_dense else others).append(group)
-    adam = torch.optim.AdamW(others, betas=(0.9, 0.99), fused=True)
-    return [Muon(dense, {"lr": 0.0}), adam] if dense else [adam]
+    return [Muon(dense, {"lr": 0.0}), torch.optim.AdamW(others, betas=(0.9, 0.99), fused=True)]
