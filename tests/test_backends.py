@@ -18,9 +18,9 @@ from barnface.errors import BackendError
 from barnface.formats.coco import load_coco
 from barnface.model import choose, cuda
 from barnface.model.gpu import TorchBackend, half_networks
-from barnface.model.model import model_folder
 from barnface.model.parity import check_parity
 from barnface.model.plan_cache import cached_engine, plan_path
+from barnface.model.spec import model_folder
 from barnface.nets.pixels import FromPixels
 from barnface.nets.weights import load_networks
 from barnface.video.pictures import read_picture

@@ -10,7 +10,7 @@ from barnface import Model
 from barnface.errors import BackendError, ModelError
 from barnface.geometry import iou, scaling
 from barnface.model.choose import why_absent
-from barnface.model.model import model_folder
+from barnface.model.spec import model_folder
 from barnface.video import drawn_horse
 
 POSE = drawn_horse.pose(0)

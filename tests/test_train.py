@@ -11,7 +11,7 @@ from helpers import write_video
 from barnface import Model
 from barnface.formats.coco import load_coco
 from barnface.labels import LabelledPicture
-from barnface.model.model import model_folder
+from barnface.model.spec import model_folder
 from barnface.nets.latent import LatentChain
 from barnface.nets.pixels import channels_first
 from barnface.nets.pyramid import Pyramid, normalise

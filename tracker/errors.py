@@ -23,3 +23,7 @@ class LabelsError(BarnfaceError):
 
 class OutputError(BarnfaceError):
     """A result cannot be written where it was asked for."""
+
+
+class BatchError(BarnfaceError):
+    """A batch cannot go on with any of its videos."""

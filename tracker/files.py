@@ -1,17 +1,37 @@
-"""Writing files without losing any."""
+"""Ordering files, and writing them without losing any."""
 
 import os
+import re
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePath
+from uuid import uuid4
 
 from barnface.errors import OutputError
 
 
-def replace_bytes(path: Path, data: bytes) -> None:
-    """Readers see the old file or the new one, never a part of either."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+def natural_order(path: PurePath) -> tuple[list[list[str | int]], str]:
+    """A key by which frame_9 comes before frame_10."""
+    names = [re.split(r"([0-9]+)", name.lower()) for name in path.parts]
+    return [
+        [int(part) if index % 2 else part for index, part in enumerate(name)] for name in names
+    ], str(path)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file would outlast a power cut."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def replace_bytes(path: Path, data: bytes, via: Path | None = None) -> None:
+    """Readers see the old file or the new one, never a part of either.
+
+    The part is written beside it, or in the folder `via` on the same disk, where a kill leaves it.
+    """
+    partial = (via or path.parent) / f".{uuid4().hex}.part"
     try:
         partial.write_bytes(data)
+        sync(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,1 +1,1 @@
-"""From a source to its files."""
+"""From a source, or a folder of videos, to tracks files."""

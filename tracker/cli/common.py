@@ -1,11 +1,12 @@
 """Options and output that several commands share."""
 
+import math
 import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +15,16 @@ if TYPE_CHECKING:
     from barnface.model.model import Model
 
 PATH = click.Path(path_type=Path)
-_INTERRUPTED = 130
+INTERRUPTED = 130
+
+
+class Number(click.FloatRange):
+    """Click's own range lets "nan" through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail(f"{value} is not a number", param, ctx) if math.isnan(number) else number
+
 
 model_option = click.option(
     "--model",
@@ -29,6 +39,19 @@ backend_option = click.option(
     default="auto",
     show_default=True,
     help="auto takes the fastest that works here.",
+)
+smooth_option = click.option(
+    "--smooth",
+    type=click.Choice(["live", "backward", "none"], case_sensitive=False),
+    default="live",
+    show_default=True,
+    help="backward also uses later frames, so it needs a file.",
+)
+fps_option = click.option(
+    "--fps",
+    type=Number(1e-5, 1e4),
+    metavar="RATE",
+    help="Track at most this many frames a second.  [default: all]",
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 
@@ -55,33 +78,34 @@ def progress(total: int | None, unit: str) -> Iterator[Callable[[], object]]:
         yield bar.update
 
 
-def run_job(job: "Job", model: "Model") -> None:
+def run_job(job: "Job") -> None:
+    expected = None if job.reader.fps else job.reader.expected_frames
     started = time.perf_counter()
     try:
-        with _stopped_by_signals(job), progress(job.reader.expected_frames, "frames") as advance:
-            job.run(model, advance)
+        with stopped_by_signals(job.stop), progress(expected, "frames") as advance:
+            job.run(advance)
     finally:
-        if job.frames:
+        if job.tracking.frames:
             _summarise(job, time.perf_counter() - started)
-    if not job.frames:
+    if not job.tracking.frames:
         say("Stopped before the first frame.")
-        raise click.exceptions.Exit(_INTERRUPTED)
+        raise click.exceptions.Exit(INTERRUPTED)
     say(f"Wrote {job.tracks}" + (f" and {job.video}" if job.video else ""))
     if not job.complete:
         say("Stopped before the end. The files hold the frames so far.")
-        raise click.exceptions.Exit(_INTERRUPTED)
+        raise click.exceptions.Exit(INTERRUPTED)
 
 
 @contextmanager
-def _stopped_by_signals(job: "Job") -> Iterator[None]:
-    """Ctrl-C, kill and a closed terminal ask the job to stop, so that none lands in mid-write."""
+def stopped_by_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C, kill and a closed terminal ask the work to stop, so that none lands in mid-write."""
     numbers = [
         getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
     ]
     before = {number: signal.getsignal(number) for number in numbers}
     for number in numbers:
         if number == signal.SIGINT or before[number] != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, lambda *_: job.stop())
+            signal.signal(number, lambda *_: stop())
     try:
         yield
     finally:
@@ -90,12 +114,19 @@ def _stopped_by_signals(job: "Job") -> Iterator[None]:
 
 
 def _summarise(job: "Job", seconds: float) -> None:
-    gaps = job.reader.gaps
+    gaps, start = job.reader.gaps, job.start
+    if start.time and start.known_from in ("name", "metadata"):
+        say(f"Recorded from {job.clock.shown(start.time)}, by its {start.known_from}")
+    for warning in filter(None, [*job.reader.warnings, start.doubt]):
+        say(f"Warning: {warning}")
     for gap in gaps[:5]:
         say(f"Warning: from {gap.start:.2f} s to {gap.end:.2f} s: {gap.reason}")
     if gaps[5:]:
         say(f"Warning: {len(gaps) - 5} more gaps are listed in the JSON file")
     if job.reader.dropped_frames:
         say(f"Frames skipped to keep up: {job.reader.dropped_frames}")
-    found = f"tracks: {job.track_count}, rows: {job.rows}" if job.rows else "no face found"
-    say(f"Frames: {job.frames} ({job.frames / seconds:.0f} a second), {found}")
+    tracking = job.tracking
+    found = (
+        f"tracks: {tracking.tracks}, rows: {tracking.rows}" if tracking.rows else "no face found"
+    )
+    say(f"Frames: {tracking.frames} ({tracking.frames / seconds:.0f} a second), {found}")

@@ -43,7 +43,7 @@ def demo(output: Path, model: str, backend: str, overwrite: bool) -> None:
             writer.write(frame.image, frame.time)
     caption = "A drawn horse, not real footage"
     common.run_job(
-        Job(partial(read_video, clip), tracks, video, overwrite=True, caption=caption), loaded
+        Job(partial(read_video, clip), loaded, tracks, video, overwrite=True, caption=caption)
     )
     common.say(
         "Next, with your own footage: barnface track VIDEO -o tracks.csv --video tracked.mp4"

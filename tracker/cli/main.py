@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from barnface import __version__
+from barnface.cli.batch import batch
 from barnface.cli.demo import demo
 from barnface.cli.doctor import doctor
 from barnface.cli.evaluate import evaluate
@@ -27,7 +28,7 @@ class _PlainErrors(click.Group):
 @click.group(
     "barnface",
     cls=_PlainErrors,
-    commands=[track, demo, evaluate, doctor],
+    commands=[track, batch, demo, evaluate, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="barnface")

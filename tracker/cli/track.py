@@ -1,11 +1,12 @@
 """`barnface track`."""
 
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 
 import click
 
-from barnface.cli import common
+from barnface.cli import common, when
 
 
 @click.command()
@@ -16,13 +17,8 @@ from barnface.cli import common
 @click.option("--video", type=common.PATH, help="Also write an .mp4 with the points drawn on.")
 @common.model_option
 @common.backend_option
-@click.option(
-    "--smooth",
-    type=click.Choice(["live", "backward", "none"], case_sensitive=False),
-    default="live",
-    show_default=True,
-    help="backward also uses later frames, so it needs a file.",
-)
+@common.smooth_option
+@common.fps_option
 @click.option(
     "--picture-rate",
     type=click.FloatRange(1e-5, 1e4),
@@ -31,6 +27,7 @@ from barnface.cli import common
     metavar="RATE",
     help="Pictures a second, where a folder holds a video's frames.",
 )
+@when.options
 @common.overwrite_option
 def track(
     source: str,
@@ -39,7 +36,11 @@ def track(
     model: str,
     backend: str,
     smooth: str,
+    fps: float | None,
     picture_rate: float,
+    start: datetime | None,
+    timezone: tzinfo | None,
+    date_order: str | None,
     overwrite: bool,
 ) -> None:
     """Track the faces in a video, pictures or a camera.
@@ -51,14 +52,17 @@ def track(
     from barnface.video.source import read_video
     from barnface.video.urls import scheme_of
 
+    clock = when.wall_clock(start, timezone, date_order)
     loaded = common.load_model(model, backend)  # first, or a stream would queue up meanwhile
     name = "stream" if scheme_of(source) else Path(source).resolve().stem
     job = Job(
-        partial(read_video, source, picture_rate),
+        partial(read_video, source, picture_rate, fps),
+        loaded,
         output or Path(f"{name}.tracks.csv"),
         video,
         smooth,
         overwrite,
+        clock=clock,
         settings={"picture_rate": picture_rate},
     )
-    common.run_job(job, loaded)
+    common.run_job(job)

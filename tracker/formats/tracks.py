@@ -31,21 +31,34 @@ def check_suffix(path: Path) -> None:
         raise OutputError(f"{path} must end in .csv or .parquet")
 
 
-class TracksWriter:
-    """Writes as it goes, as CSV or Parquet by the suffix. `pictures` adds a column of names."""
+def columns_of(skeleton: Skeleton, pictures: bool = False) -> dict[str, type]:
+    columns: dict[str, type] = {"frame": int, "time": float, "track": int, "state": str}
+    columns |= {"species": str} | dict.fromkeys(("score", "x1", "y1", "x2", "y2"), float)
+    for name in skeleton.names:
+        columns |= dict.fromkeys((f"{name}_x", f"{name}_y", f"{name}_confidence"), float)
+    return columns | ({"picture": str} if pictures else {})
 
-    def __init__(self, path: Path, skeleton: Skeleton, pictures: bool = False) -> None:
+
+def write_sidecar(tracks: Path, description: Mapping[str, Any], via: Path | None = None) -> None:
+    """Write, or write again, the JSON file beside the tracks."""
+    text = json.dumps({"format_version": FORMAT_VERSION, **description}, indent=2)
+    replace_bytes(sidecar_path(tracks), text.encode() + b"\n", via)
+
+
+class TracksWriter:
+    """Writes as it goes, as CSV or Parquet by the suffix.
+
+    `pictures` adds a column of names. Only CSV can `append`.
+    """
+
+    def __init__(
+        self, path: Path, skeleton: Skeleton, pictures: bool = False, append: bool = False
+    ) -> None:
         check_suffix(path)
-        self.path = path
-        columns: dict[str, type] = {"frame": int, "time": float, "track": int, "state": str}
-        columns |= {"species": str} | dict.fromkeys(("score", "x1", "y1", "x2", "y2"), float)
-        for name in skeleton.names:
-            columns |= dict.fromkeys((f"{name}_x", f"{name}_y", f"{name}_confidence"), float)
-        if pictures:
-            columns["picture"] = str
+        columns = columns_of(skeleton, pictures)
         self._table: Table
         if path.suffix.lower() == ".csv":
-            self._table = CsvTable(path, columns)
+            self._table = CsvTable(path, columns, append)
         else:
             from barnface.formats.parquet_table import ParquetTable  # pyarrow is slow to import
 
@@ -73,11 +86,6 @@ class TracksWriter:
             self._table.append(
                 first + face.box.round(2).tolist() + keypoints.ravel().tolist() + last
             )
-
-    def describe(self, description: Mapping[str, Any]) -> None:
-        """Write, or write again, the JSON file beside the tracks."""
-        text = json.dumps({"format_version": FORMAT_VERSION, **description}, indent=2)
-        replace_bytes(sidecar_path(self.path), text.encode() + b"\n")
 
     def close(self) -> None:
         self._table.close()

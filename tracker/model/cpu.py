@@ -1,10 +1,12 @@
 """The CPU back end: ONNX Runtime.
 
 The networks are too small to share one run well among threads. Each run has one thread instead, and
-a batch of faces is split among them.
+a batch of faces is split among them. A run takes one face, because the rounding depends on the size
+of a batch, and tracks must not depend on the number of threads.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -42,9 +44,12 @@ class CpuBackend:
 
     def run_faces(self, crops: Array) -> FaceOutputs:
         own, *shares = np.array_split(crops, min(self._threads, len(crops)))
-        helped = [self._helpers.submit(self._faces.run, None, {"pixels": each}) for each in shares]
-        parts = [self._faces.run(None, {"pixels": own}), *(each.result() for each in helped)]
+        helped = [self._helpers.submit(self._run_each, share) for share in shares]
+        parts = chain(self._run_each(own), *(each.result() for each in helped))
         return FaceOutputs(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _run_each(self, crops: Array) -> list[list[Array]]:
+        return [self._faces.run(None, {"pixels": crop[None]}) for crop in crops]
 
 
 def _session(path: Path, left_out: dict[str, Array]) -> onnxruntime.InferenceSession:

@@ -1,6 +1,5 @@
 """A loaded model: finds heads in a picture, and places keypoints on them."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
@@ -10,18 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from barnface.errors import ModelError
+from barnface.cores import MAX_THREADS, usable_cores
 from barnface.face import Face
 from barnface.frame import Frame
 from barnface.geometry import Array, centres, clip_boxes, inside, iou, scaling, sizes
 from barnface.model.backend import MAX_BATCH, Backend
 from barnface.model.choose import load_backend
 from barnface.model.reading import Reading
-from barnface.model.spec import SPEC_FILE, Spec, load_spec
+from barnface.model.spec import Spec, load_spec, model_folder
 from barnface.model.windows import Proposals, Window, every_window, strongest
 from barnface.skeleton import Skeleton
-
-BUNDLED = Path(__file__).parent / "bundled"
 
 
 class Sighting(NamedTuple):
@@ -47,7 +44,7 @@ class Model:
         """
         folder = model_folder(model)
         spec = load_spec(folder)
-        threads = threads or min(_usable_cores(), 8)
+        threads = threads or min(usable_cores(), MAX_THREADS)
         return cls(spec, load_backend(backend, folder, spec, threads), threads)
 
     @property
@@ -159,17 +156,3 @@ def repeats(reading: Reading, others: Sequence[Reading]) -> bool:
     if (overlaps > 0.6).any() or (nested > 0.85).any():
         return True
     return any(map(reading.shows_same_head, compress(others, overlaps > 0.2)))
-
-
-def model_folder(model: str | Path) -> Path:
-    bundled = sorted(spec.parent.name for spec in BUNDLED.glob(f"*/{SPEC_FILE}"))
-    if model in bundled:
-        return BUNDLED / model
-    folder = Path(model).expanduser()
-    if not folder.is_dir():
-        raise ModelError(f"{model} is neither a folder nor a bundled model ({', '.join(bundled)})")
-    return folder
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -12,6 +12,7 @@ from barnface.geometry import Array, sizes
 from barnface.skeleton import Skeleton
 
 FORMAT_VERSION = 1
+BUNDLED = Path(__file__).parent / "bundled"
 SPEC_FILE = "model.json"
 DEFAULT_TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
 DINO_TRUNK = "dinov2_small"
@@ -42,6 +43,16 @@ class Spec(pydantic.BaseModel, frozen=True):
         longer = sides.max(-1, keepdims=True)
         shares = np.maximum(sides / longer, _NARROWEST) ** self.crop_stretch
         return shares * longer * self.crop_margin / 2
+
+
+def model_folder(model: str | Path) -> Path:
+    bundled = sorted(spec.parent.name for spec in BUNDLED.glob(f"*/{SPEC_FILE}"))
+    if model in bundled:
+        return BUNDLED / model
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        raise ModelError(f"{model} is neither a folder nor a bundled model ({', '.join(bundled)})")
+    return folder
 
 
 def load_spec(folder: Path) -> Spec:

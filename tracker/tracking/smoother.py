@@ -25,24 +25,40 @@ class _Held(NamedTuple):
     estimates: list[Estimate]
 
 
-def track_smoothed(tracker: Tracker, frames: Iterable[Frame]) -> Iterator[tuple[float, list[Face]]]:
-    """Each frame's time and faces, up to three seconds behind the decoder. No picture is kept.
+class Smoother:
+    """Gives each frame's time and faces up to three seconds late, and keeps no picture.
 
     A confirmed track is given from its first frame, and a gap in it only if the face came back.
     """
-    held: list[_Held] = []
+
+    def __init__(self, tracker: Tracker) -> None:
+        self._tracker = tracker
+        self._held: list[_Held] = []
+
+    def update(self, frame: Frame) -> list[tuple[float, list[Face]]]:
+        held = self._held
+        held.append(_Held(frame.time, frame.size, self._tracker.estimates(frame)))
+        if frame.time - held[0].time < _BLOCK + _LOOK_AHEAD and len(held) < _MAX_HELD:
+            return []
+        ready = max(sum(frame.time - each.time >= _LOOK_AHEAD for each in held), len(held) // 2)
+        self._held = held[ready:]
+        return _smooth(held)[:ready]
+
+    def finish(self) -> list[tuple[float, list[Face]]]:
+        held, self._held = self._held, []
+        return _smooth(held)
+
+
+def track_smoothed(tracker: Tracker, frames: Iterable[Frame]) -> Iterator[tuple[float, list[Face]]]:
+    """Each frame's time and faces, smoothed backwards, up to three seconds behind the decoder."""
+    smoother = Smoother(tracker)
     try:
         for frame in frames:
-            held.append(_Held(frame.time, frame.size, tracker.estimates(frame)))
-            if frame.time - held[0].time >= _BLOCK + _LOOK_AHEAD or len(held) >= _MAX_HELD:
-                ready = sum(frame.time - each.time >= _LOOK_AHEAD for each in held)
-                ready = max(ready, len(held) // 2)
-                smoothed, held = _smooth(held)[:ready], held[ready:]
-                yield from smoothed
+            yield from smoother.update(frame)
     except Exception:  # the frames before a failure are good, and must not be lost with it
-        yield from _smooth(held)
+        yield from smoother.finish()
         raise
-    yield from _smooth(held)
+    yield from smoother.finish()
 
 
 def _smooth(held: list[_Held]) -> list[tuple[float, list[Face]]]:

@@ -3,8 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from itertools import count
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,11 +32,18 @@ _FOLLOW_REACH = 0.7  # head sizes between where a face was expected and where it
 _FINDER_DELAY = 0.15
 
 
-class _Scan(NamedTuple):
+@dataclass
+class _Scan:
     time: float
     windows: list[Window]
     followed: dict[Track, Reading]
-    proposals: Callable[[], Proposals]
+    result: Callable[[], Proposals] | Proposals  # the function waits for the finder
+
+    def proposals(self) -> Proposals:
+        return self.result() if callable(self.result) else self.result
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"result": self.proposals()}
 
 
 class Tracker:
@@ -48,7 +54,7 @@ class Tracker:
 
     def __init__(self, model: Model, smooth: bool = True) -> None:
         self.model, self.smooth = model, smooth
-        self._numbers = count(1)
+        self._numbered = 0
         self._tracks: list[Track] = []
         self._time = -np.inf
         self._scene: Scene | None = None
@@ -90,7 +96,7 @@ class Tracker:
         for track in self._tracks:
             # A whole search is all the evidence that a first frame or a photograph will get.
             if track.number is None and (afresh or self._passes_probation(track)):
-                track.number = next(self._numbers)
+                track.number = self._numbered = self._numbered + 1
         return [
             track.estimate(self.model.spec.species, frame.size, self.smooth)
             for track in self._tracks

@@ -30,7 +30,7 @@ class CameraReader(Reader):
             while (grabbed := self._capture.read())[0]:
                 now = time.perf_counter()
                 if origin is None:
-                    origin, self.start = now, datetime.now(UTC)
+                    origin, self.opened = now, datetime.now(UTC)
                 yield Frame(grabbed[1], now - origin)
         finally:
             self._capture.release()

@@ -1,8 +1,9 @@
 """Video files and network streams, through FFmpeg."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import replace
+from copy import copy
 from datetime import UTC, datetime
+from itertools import dropwhile
 from pathlib import Path
 from time import monotonic
 
@@ -12,31 +13,31 @@ from av.container import InputContainer
 from barnface.errors import SourceError
 from barnface.frame import Frame
 from barnface.video import urls
-from barnface.video.decoded import DecodedFrame, quarter_turns
-from barnface.video.reader import MAX_PIXELS, Gap, Reader
+from barnface.video.decoded import Bookmark, DecodedFrame
+from barnface.video.decoder import Decoder, Picture
+from barnface.video.deinterlace import deinterlaced
+from barnface.video.display import Display
+from barnface.video.reader import MAX_PIXELS, Reader
+from barnface.video.timeline import Timeline, without_stray_stamps
 
 TIMEOUT = 10.0  # seconds without an answer from a stream
+_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
 _USUAL_RATE = 25  # frames a second, as FFmpeg too assumes of a stream that gives no times
-_LEAST_MISSING_END = 0.5  # seconds; containers' own durations are seldom exact
-_LEAST_PAUSE = 1.0  # seconds between two frames that count as a gap
 _SMALL_FRAME = 600_000  # pixels
-_MAX_GAPS = 10_000
+_DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")  # an export resets the second
 
 
 class ContainerReader(Reader):
-    def __init__(self, source: Path | str) -> None:
-        """`source` is a file's path, or a URL as a string."""
+    def __init__(
+        self, source: Path | str, threads: int = 0, start_at: Bookmark | None = None
+    ) -> None:
+        """`source` is a file's path, or a URL as a string. No `threads` means one for each core.
+
+        With `start_at`, the first frame is the bookmark's own, with everything as it was then.
+        """
         name = str(source) if isinstance(source, Path) else urls.redacted(source)
-        asked = monotonic()
-        try:
-            self._container = _open(source)
-        except av.FFmpegError as error:
-            # RTSP reports a time-out as invalid data.
-            cause = _cause(error, timed_out=monotonic() - asked >= TIMEOUT)
-            if isinstance(error, av.InvalidDataError) and name.lower().endswith((".mp4", ".mov")):
-                cause += " (such a file that was cut off has no index, and cannot be read)"
-            raise SourceError(f"cannot open {name} as video: {cause}") from None
+        self._container = _open(source, name)
         # FFmpeg would play a text file as a terminal's screen, and cover art as a video.
         streams = [
             stream
@@ -48,120 +49,128 @@ class ContainerReader(Reader):
             raise SourceError(f"{name} holds no video that can be decoded")
         super().__init__(name, live=isinstance(source, str) and not self._container.duration)
 
-        stream = self._stream = max(streams, key=lambda each: each.cctx.width * each.cctx.height)
-        stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
+        stream = self._stream = max(streams, key=_preference)
+        if _pixels(stream) > MAX_PIXELS:
+            self._container.close()
+            raise SourceError(f"{name} has over {MAX_PIXELS:,} pixels in a frame")
+        if len(streams) > 1:
+            number = streams.index(stream) + 1
+            self.warnings.append(
+                f"it has {len(streams)} video tracks, and only track {number} is read"
+            )
+        stream.cctx.options = dict(_LIMIT)
         # Threads that each take a frame hold frames back, which a live view cannot afford.
         stream.cctx.thread_type = "SLICE" if self.live else "AUTO"
         # One thread outruns the networks on small frames, with a fifth less work than several.
-        stream.cctx.thread_count = (
-            1 if stream.cctx.width * stream.cctx.height <= _SMALL_FRAME else 0
-        )
-        self._usual_step = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
+        stream.cctx.thread_count = 1 if _pixels(stream) <= _SMALL_FRAME else threads
+        self.usual_step = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
         self.expected_frames = stream.frames or None
-        self._time = 0.0
-        self._origin: float | None = None  # the container's time that stands for 0
-        self._demuxed = 0.0  # how far any stream has come: the sound may outlast the picture
+        if not self.live:
+            self.created = next(filter(None, map(self._container.metadata.get, _DATE_TAGS)), None)
+        self.decoder = Decoder(self._container, stream, TIMEOUT if self.live else None)
+        self._start_at = start_at
+        self._timeline = copy(start_at.timeline) if start_at else Timeline(self.usual_step)
+
+    def stop(self) -> None:
+        super().stop()
+        self.decoder.stopping = True
 
     def _read(self) -> Generator[Frame, None, None]:
+        timeline = self._timeline
         with self._container:
-            size, turns = None, 0
-            for stored in self._decode():
-                if size is None:
-                    turns = quarter_turns(stored)
-                    size = self._shown_size(stored, turns)
-                    self.start = datetime.now(UTC) if self.live else None
-                    self._origin = self._stamp(stored)
-                else:
-                    self._advance(self._stamp(stored))
-                if stored.is_corrupt:
-                    self._note_damage()
-                yield DecodedFrame(stored, self._time, size, turns)
+            try:
+                yield from self._frames()
+            except av.FFmpegError as error:
+                if not self.stopping:
+                    raise SourceError(
+                        f"reading {self.name} failed after {timeline.time:.1f} s: {_cause(error)}"
+                    ) from None
             if self.stopping:
                 return
-            if size is None:
+            if timeline.index < 0:
                 raise SourceError(f"no frame of {self.name} can be decoded")
             if self.live:
-                raise SourceError(f"{self.name} stopped sending after {self._time:.1f} s")
-            self._note_missing_end()
+                raise SourceError(f"{self.name} stopped sending after {timeline.time:.1f} s")
+            if self.decoder.damaged:
+                timeline.note_damage()
+            timeline.end(self.decoder.ends.get(self._stream.index), self._missing_seconds())
+            self.gaps = list(timeline.gaps)
 
-    def _decode(self) -> Iterator[av.VideoFrame]:
-        last_picture = monotonic()
-        for packet in self._packets():
-            # FFmpeg's own time-out is content with sound, or with pictures that never decode.
-            if self.stopping or (self.live and monotonic() - last_picture > TIMEOUT):
-                return
-            if packet.stream is self._stream:
-                try:
-                    for stored in self._stream.decode(packet):
-                        last_picture = monotonic()
-                        yield stored
-                except av.FFmpegError:
-                    self._note_damage()
-
-    def _packets(self) -> Iterator[av.Packet]:
-        try:
-            for packet in self._container.demux():
-                if packet.pts is not None and packet.time_base:
-                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-                    self._demuxed = max(self._demuxed, end)
-                yield packet
-        except av.FFmpegError as error:
-            if isinstance(error, av.InvalidDataError) and not self.live:
-                self._note_damage()
-            elif not self.stopping:
-                raise SourceError(
-                    f"reading {self.name} failed after {self._time:.1f} s: {_cause(error)}"
-                ) from None
-
-    def _stamp(self, stored: av.VideoFrame) -> float | None:
-        """A frame's time by the container. AVI keeps only times of decoding, and FFmpeg guesses."""
-        if self._container.format.name != "avi":
-            return stored.time
-        return None if stored.dts is None else stored.dts * float(self._stream.time_base or 0)
-
-    def _advance(self, stamp: float | None) -> None:
-        """Set the next frame's time, which is always later than the last one's."""
-        before = self._time
-        if stamp is not None and self._origin is not None and stamp - self._origin > before + 1e-5:
-            self._time = stamp - self._origin
+    def _frames(self) -> Iterator[Frame]:
+        timeline, pictures = self._timeline, self._pictures()
+        first = next(pictures, None)
+        if first is None:
+            return
+        if self._start_at:
+            display = self._start_at.display
         else:
-            self._time += self._usual_step
-            # The first timestamp, or a clock that restarts, as in recordings that were joined.
-            if stamp is not None and (self._origin is None or stamp - self._origin < before - 1):
-                self._origin = stamp - self._time
-        after_damage = self.gaps and self.gaps[-1].end > before
-        if after_damage or self._time - before > max(_LEAST_PAUSE, 5 * self._usual_step):
-            self._note_gap(Gap(before, self._time, "no frames"))
+            display = Display.of(first.stored, float(self._stream.sample_aspect_ratio or 1))
+            if display.size[0] * display.size[1] > MAX_PIXELS:
+                raise SourceError(f"{self.name} has over {MAX_PIXELS:,} pixels in a frame")
+            self.opened = datetime.now(UTC) if self.live else None
+            # A stream is joined between key frames, which is no damage.
+            timeline.begin(first.stamp, None if self.live else self._first_stamp())
+            if first.stored.is_corrupt or (first.after_damage and not self.live):
+                timeline.note_damage()
+        yield self._frame(first, display)
+        for picture in pictures:
+            if picture.after_damage:
+                timeline.note_damage()
+            timeline.advance(picture.stamp)
+            if picture.stored.is_corrupt:
+                timeline.note_damage()
+            yield self._frame(picture, display)
 
-    def _shown_size(self, stored: av.VideoFrame, turns: int) -> tuple[int, int]:
-        width = max(1, round(stored.width * (self._stream.sample_aspect_ratio or 1)))
-        if width * stored.height > MAX_PIXELS:
-            raise SourceError(f"{self.name} has over {MAX_PIXELS:,} pixels in a frame")
-        return (stored.height, width) if turns % 2 else (width, stored.height)
+    def _pictures(self) -> Iterator[Picture]:
+        mark = self._start_at
+        pictures = deinterlaced(self.decoder.pictures(mark.place.lead_in if mark else 0))
+        if not self.live:
+            pictures = without_stray_stamps(pictures, self.usual_step)
+        return dropwhile(lambda each: each.place != mark.place, pictures) if mark else pictures
 
-    def _note_damage(self) -> None:
-        if self.live and self.start is None:
-            return  # a stream is joined between key frames
-        self._note_gap(Gap(self._time, self._time + self._usual_step, "damaged data"))
+    def _frame(self, picture: Picture, display: Display) -> Frame:
+        if self._timeline.gaps and self._timeline.gaps[-1] not in self.gaps[-1:]:
+            self.gaps = list(self._timeline.gaps)
+        return DecodedFrame(picture.stored, Bookmark(picture.place, display, copy(self._timeline)))
 
-    def _note_gap(self, gap: Gap) -> None:
-        if self.gaps and (gap.start - self.gaps[-1].end < 1 or len(self.gaps) >= _MAX_GAPS):
-            gap = replace(self.gaps.pop(), end=gap.end)
-        self.gaps.append(gap)
+    def _first_stamp(self) -> float | None:
+        start = self._stream.start_time
+        return None if start is None else start * float(self._stream.time_base or 0)
 
-    def _note_missing_end(self) -> None:
-        missing = (self._container.duration or 0) / av.time_base - self._demuxed
-        if self._demuxed and missing > _LEAST_MISSING_END + 2 * self._usual_step:
-            end = self._time + self._usual_step + missing
-            self.gaps.append(Gap(self._time, end, "the file ends early"))
+    def _missing_seconds(self) -> float:
+        """What the container promised beyond its last packet. The sound may outlast the picture."""
+        container = self._container
+        if not self.decoder.ends or container.duration_estimation_method == "bitrate":
+            return 0.0
+        # Matroska alone counts its duration from 0, wherever it starts.
+        start = 0 if "matroska" in container.format.name else container.start_time or 0
+        return (start + (container.duration or 0)) / av.time_base - max(self.decoder.ends.values())
 
 
-def _open(source: Path | str) -> InputContainer:
-    if isinstance(source, Path):
-        # Absolute, so that FFmpeg takes no colon in a file's name for a protocol.
-        return av.open(str(source.absolute()))
-    options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
-    return av.open(urls.for_ffmpeg(source), options=options, timeout=TIMEOUT)
+def _pixels(stream: av.VideoStream) -> int:
+    return stream.cctx.width * stream.cctx.height
+
+
+def _preference(stream: av.VideoStream) -> tuple[int, bool]:
+    return _pixels(stream), bool(stream.disposition & av.stream.Disposition.default)
+
+
+def _open(source: Path | str, name: str) -> InputContainer:
+    asked = monotonic()
+    try:
+        if isinstance(source, Path):
+            # Opening decodes a frame already, and a file may be a playlist of addresses.
+            return av.open(source, options=_LIMIT | {"protocol_whitelist": "file"})
+        options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
+        return av.open(urls.for_ffmpeg(source), options=_LIMIT | options, timeout=TIMEOUT)
+    except av.FFmpegError as error:
+        # RTSP reports a time-out as invalid data.
+        cause = _cause(error, timed_out=monotonic() - asked >= TIMEOUT)
+        if isinstance(source, Path) and source.is_file() and not source.stat().st_size:
+            cause = "the file is empty"
+        elif isinstance(error, av.InvalidDataError) and name.lower().endswith((".mp4", ".mov")):
+            cause += " (such a file that was cut off has no index, and cannot be read)"
+        raise SourceError(f"cannot open {name} as video: {cause}") from None
 
 
 def _cause(error: av.FFmpegError, timed_out: bool = False) -> str:

@@ -1,6 +1,8 @@
 """A frame as the decoder left it. Crops come straight from its planes."""
 
 from functools import cache, cached_property
+from typing import NamedTuple
+from zlib import crc32
 
 import av
 import cv2
@@ -8,40 +10,35 @@ import numpy as np
 
 from barnface.frame import Frame
 from barnface.geometry import GREY, Array, resample, scaling
+from barnface.video.decoder import Place
+from barnface.video.display import Display, shown_to_stored
+from barnface.video.timeline import Timeline
 
 _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 # The shares of red and blue in luma, by FFmpeg's AVColorSpace; BT.601 where none is named.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
 _BT601 = (0.299, 0.114)
-# From the shown picture to the stored one, both as unit squares, by anticlockwise quarter turns.
-_TURNED_BACK = np.array(
-    [
-        [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
-        [[0, -1, 1], [1, 0, 0], [0, 0, 1]],
-        [[-1, 0, 1], [0, -1, 1], [0, 0, 1]],
-        [[0, 1, 0], [-1, 0, 1], [0, 0, 1]],
-    ]
-)
 
 
-def quarter_turns(stored: av.VideoFrame) -> int:
-    return round(stored.rotation / 90) % 4
+class Bookmark(NamedTuple):
+    """All that is needed to read a file on from one of its frames."""
+
+    place: Place
+    display: Display
+    timeline: Timeline
 
 
 class DecodedFrame(Frame):
-    """A player shows `stored` turned anticlockwise by `turns` quarters, and stretched to `size`."""
-
-    def __init__(
-        self, stored: av.VideoFrame, time: float, size: tuple[int, int], turns: int
-    ) -> None:
-        self.time, self.size = time, size
-        self._stored, self._turns = stored, turns
+    def __init__(self, stored: av.VideoFrame, bookmark: Bookmark) -> None:
+        self.time, self.index = bookmark.timeline.time, bookmark.timeline.index
+        self.size, self.bookmark, self._stored = bookmark.display.size, bookmark, stored
 
     @cached_property
     def image(self) -> Array:
-        width, height = self.size[::-1] if self._turns % 2 else self.size
-        upright = self._stored.to_ndarray(width=width, height=height, format="bgr24")
-        return np.ascontiguousarray(np.rot90(upright, self._turns))
+        return self.bookmark.display.image(self._stored)
+
+    def checksum(self) -> int:
+        return crc32(np.ascontiguousarray(self._planes[0][0]).data)
 
     def cut(self, view: Array, width: int, height: int) -> Array:
         (luma, *chroma), to_luma, to_rgb = self._planes
@@ -59,14 +56,13 @@ class DecodedFrame(Frame):
         stored = self._stored
         if stored.format.name not in ("yuv420p", "yuvj420p"):
             stored = stored.reformat(
-                format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG"
+                format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
             )
         planes = [
             np.ndarray((each.height, each.width), np.uint8, each, 0, (each.line_size, 1))  # type: ignore[arg-type]
             for each in stored.planes
         ]
-        to_unit = scaling(1 / self.size[0], 1 / self.size[1])
-        to_luma = scaling(stored.width, stored.height) @ _TURNED_BACK[self._turns] @ to_unit
+        to_luma = shown_to_stored(self.bookmark.display, stored.width, stored.height)
         return planes, to_luma, _yuv_to_rgb(stored.colorspace, stored.color_range == _FULL_RANGE)
 
 

@@ -1,13 +1,17 @@
 """Still pictures, alone or a folder of them."""
 
-import re
+import math
+import warnings
 from collections.abc import Generator
+from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from barnface.errors import SourceError
+from barnface.files import natural_order
 from barnface.frame import Frame
 from barnface.geometry import Array
 from barnface.video.reader import MAX_PIXELS, Gap, Reader
@@ -18,16 +22,27 @@ SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff")
 def read_picture(path: Path) -> Array:
     """HxWx3 uint8 BGR, turned upright as its EXIF data says."""
     try:
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        encoded = path.read_bytes()
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}") from error
-    except cv2.error:
+    try:
+        if _pixels(encoded) > MAX_PIXELS:
+            raise SourceError(f"{path} has over {MAX_PIXELS:,} pixels")
+        image = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
+    except (OSError, ValueError, cv2.error):
         image = None
     if image is None:
         raise SourceError(f"{path} is damaged, or is not a picture")
-    if image.shape[0] * image.shape[1] > MAX_PIXELS:
-        raise SourceError(f"{path} has over {MAX_PIXELS:,} pixels")
     return image
+
+
+def _pixels(encoded: bytes) -> float:
+    """From the header alone, which OpenCV cannot read without the rest."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(encoded)) as header:
+            return header.width * header.height
+    except Image.DecompressionBombError:
+        return math.inf
 
 
 class PictureFrame(Frame):
@@ -41,8 +56,8 @@ class PictureReader(Reader):
 
     def __init__(self, path: Path, rate: float) -> None:
         super().__init__(str(path))
-        self._rate = rate
-        self.paths = sorted(_pictures_in(path), key=_natural_order) if path.is_dir() else [path]
+        self._rate, self.usual_step = rate, 1 / rate
+        self.paths = sorted(_pictures_in(path), key=natural_order) if path.is_dir() else [path]
         if not self.paths:
             raise SourceError(f"{path} holds no pictures ({', '.join(SUFFIXES)})")
         self.expected_frames = len(self.paths)
@@ -63,9 +78,3 @@ def _pictures_in(folder: Path) -> list[Path]:
         for path in folder.iterdir()
         if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
     ]
-
-
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    """frame_9 comes before frame_10."""
-    parts = re.split(r"([0-9]+)", path.name.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name

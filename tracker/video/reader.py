@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -28,8 +29,13 @@ class Reader(ABC):
         self.name = name  # safe to show: it holds no password
         self.live = live
         self.expected_frames: int | None = None  # only a hint: containers get it wrong
-        self.start: datetime | None = None  # of time 0 by the wall clock, where that is known
+        self.usual_step = 0.0  # seconds between frames, where the source says
+        self.last_time = 0.0  # of the last frame decoded, even if it was left out
+        self.fps: float | None = None  # the most frames a second to give
+        self.opened: datetime | None = None  # when a live source sent its first frame
+        self.created: str | None = None  # the date in a file's metadata
         self.gaps: list[Gap] = []
+        self.warnings: list[str] = []
         self.stopping = False
         self._prefetcher: Prefetcher | None = None
 
@@ -42,12 +48,31 @@ class Reader(ABC):
         """A live source skips frames rather than let a slow consumer fall behind."""
         return self._prefetcher.dropped if self._prefetcher else 0
 
+    @property
+    def lead(self) -> float:
+        """Seconds that were recorded before the first frame, and cannot be decoded."""
+        return max(0.0, -self.gaps[0].start) if self.gaps else 0.0
+
     def __iter__(self) -> Iterator[Frame]:
         if self._prefetcher:
             raise RuntimeError("these frames have been read: call read_video again")
-        self._prefetcher = Prefetcher(self._read(), drop_oldest=self.live)
+        self._prefetcher = Prefetcher(self._thinned(), drop_oldest=self.live)
         with self:
             yield from self._prefetcher
+
+    def _thinned(self) -> Generator[Frame, None, None]:
+        """The first frame in each period of the rate asked for."""
+        last = -1
+        with closing(self._read()) as frames:
+            for frame in frames:
+                self.last_time = frame.time
+                # A little early, or timestamps rounded to a millisecond would miss their period.
+                period = (
+                    int((frame.time + self.usual_step / 4) * self.fps) if self.fps else last + 1
+                )
+                if period > last:
+                    last = period
+                    yield frame
 
     def stop(self) -> None:
         """End the frames soon, and without an error. Safe to call from a signal handler."""

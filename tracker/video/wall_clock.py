@@ -1,0 +1,147 @@
+"""When a recording began by the wall clock: from its name, its metadata or its user."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import PurePath
+from typing import NamedTuple
+
+_YEAR, _MONTH, _DAY = r"(?P<year>20\d\d)", r"(?P<month>0[1-9]|1[0-2])", r"(?P<day>[0-3]\d)"
+_DATE = rf"(?<!\d){_YEAR}[-_./]?{_MONTH}[-_./]?{_DAY}"
+_LOCAL_DATE = rf"(?<!\d)(?P<either>[0-3]?\d)[-_.](?P<other>[0-3]?\d)[-_.]{_YEAR}"
+_THEN = r"(?:[-_. T]{0,3}|, | at )"
+_HOUR = r"(?P<hour>[0-2]\d|(?<!\d)\d(?=[.:h]))"
+_MINUTE, _SECOND = r"(?P<minute>[0-5]\d)", r"(?P<second>[0-5]\d)"
+_TIME = rf"{_HOUR}(?P<mark>[-_.:h]?){_MINUTE}"
+_SECONDS = rf"(?:(?:(?P=mark)|m){_SECOND}(?:\.?(?P<thousandths>\d{{3}}))?)"
+# A minus sign mostly leads to the recording's end, so it must come with ISO's letter T.
+_OFFSET = r"\+[01]\d:?[034][05]|(?(iso)-[01]\d:?[03]0|(?!))"
+_ZONE = rf"(?P<zone>Z(?![a-z])|[ _]?(?:UTC|GMT)(?![-+a-z])|(?:{_OFFSET})(?!\d))"
+_AFTER = rf"(?!\d)(?:\s?(?P<half>[ap])m(?![a-z]))?{_ZONE}?"
+_IN_THE_NAME = r"[^/]*$"
+_PATTERNS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # ch01_20240109174049, 2024-01-09 17.40.49, 2024-01-09T17-40-49+0100, 2024-01-09_17-40
+        rf"{_DATE}(?:(?P<iso>T)|{_THEN}){_TIME}{_SECONDS}?{_AFTER}{_IN_THE_NAME}",
+        # 25-01-2024 17.40.49, 1-25-2024, 5.40.49pm
+        rf"{_LOCAL_DATE}(?:(?P<iso>T)|{_THEN}){_TIME}{_SECONDS}?{_AFTER}{_IN_THE_NAME}",
+        # 2024-01-09/001/dav/17/17.40.49-17.45.00, 20240109/174049
+        rf"/{_DATE}/(?:[^/]+/){{0,3}}(?:(?P<hour>[0-2]\d)(?P<mark>[-_.]?)){_MINUTE}(?P=mark){_SECOND}(?!\d){_IN_THE_NAME}",
+        # 20240109/17/40
+        rf"/{_DATE}/(?P<hour>[0-2]\d)/{_MINUTE}$",
+    )
+]
+_UNIX_TIME = re.compile(r"(?:\d\dM\d\dS_)?(1[4-9]\d{8})")
+_EARLIEST = datetime(2001, 1, 1, tzinfo=UTC)  # before this, a camera's clock was never set
+CLOCK_KEYS = ("start", "start_from", "start_doubt", "timezone")
+_AGREEING = timedelta(minutes=25)
+
+
+class Start(NamedTuple):
+    time: datetime | None
+    known_from: str | None = None  # "option", "name", "metadata" or "clock"
+    doubt: str | None = None  # why a time in the name could not be used
+
+    def described(self, clock: "WallClock", lead: float) -> dict[str, str | None]:
+        """For the JSON file, whose time 0 comes `lead` seconds into the recording."""
+        start = clock.shown(self.time + timedelta(seconds=lead)).isoformat() if self.time else None
+        values = start, self.known_from, self.doubt, getattr(clock.zone, "key", None)
+        return dict(zip(CLOCK_KEYS, values, strict=True))
+
+
+class AmbiguousTime(ValueError):
+    """A time that can be read in two ways, or that never was."""
+
+
+@dataclass(frozen=True)
+class WallClock:
+    """`zone` is that of times which name none, and None is this computer's."""
+
+    start: datetime | None = None
+    zone: tzinfo | None = None
+    date_order: str | None = None  # "dmy" or "mdy"
+
+    def start_of(self, path: str, created: str | None) -> Start:
+        """`created` is the date in the file's metadata, which a copy or an export often resets."""
+        if self.start:
+            return Start(self.zoned(self.start), "option")
+        tagged = self._from_tag(created)
+        named = self.in_name(path, near=tagged)
+        return Start(tagged, "metadata") if tagged and not (named.time or named.doubt) else named
+
+    def in_name(self, path: str, near: datetime | None = None) -> Start:
+        try:
+            named = self._from_name(PurePath(path))
+            return Start(self.zoned(named, near), "name") if named else Start(None)
+        except AmbiguousTime as error:
+            return Start(None, doubt=f"its start is unknown, since {error}")
+
+    def zoned(self, time: datetime, near: datetime | None = None) -> datetime:
+        """With a fixed offset. `near` settles the hour that comes twice when clocks go back."""
+        if time.tzinfo:
+            return self.shown(time)
+        first, second = (
+            self.shown(
+                datetime.fromtimestamp(time.replace(tzinfo=self.zone, fold=fold).timestamp(), UTC)
+            )
+            for fold in (0, 1)
+        )
+        if first == second:
+            return first
+        if first > second:
+            raise AmbiguousTime(f"the clocks skipped {time}: check --timezone")
+        for each in (first, second):
+            if near and abs(each - near) < _AGREEING:
+                return each
+        raise AmbiguousTime(
+            f"{time} came twice as the clocks went back: give --start with its offset"
+        )
+
+    def shown(self, time: datetime) -> datetime:
+        """The same moment in this zone. If none was named, only UTC is converted."""
+        if self.zone or not time.utcoffset():
+            time = time.astimezone(self.zone)
+        return datetime.fromisoformat(time.isoformat())
+
+    def _from_tag(self, created: str | None) -> datetime | None:
+        with suppress(ValueError, OverflowError):
+            time = self.zoned(datetime.fromisoformat(created or ""))
+            return time if time > _EARLIEST else None
+        return None
+
+    def _from_name(self, path: PurePath) -> datetime | None:
+        text = "/" + (path.parent / path.stem).as_posix()
+        for found in (each for pattern in _PATTERNS for each in pattern.finditer(text)):
+            fields = {key: value for key, value in found.groupdict().items() if value}
+            if "either" in fields:
+                fields |= self._day_and_month(fields["either"], fields["other"])
+            if path.name.startswith("PXL_"):  # Google's phones name their files in UTC
+                fields["zone"] = "Z"
+            with suppress(ValueError):  # digits that only look like a date
+                return _assembled(fields)
+        seconds = _UNIX_TIME.fullmatch(path.stem)
+        return datetime.fromtimestamp(int(seconds[1]), UTC) if seconds else None
+
+    def _day_and_month(self, either: str, other: str) -> dict[str, str]:
+        if not self.date_order and int(either) != int(other) and max(int(either), int(other)) <= 12:
+            raise AmbiguousTime(
+                f"{either}-{other} in its name may be day or month first: give --date-order"
+            )
+        month_first = self.date_order == "mdy" if self.date_order else int(other) > 12
+        return {"month": either, "day": other} if month_first else {"day": either, "month": other}
+
+
+def _assembled(fields: dict[str, str]) -> datetime:
+    year, month, day, hour, minute, second, thousandths = (
+        int(fields.get(name, 0))
+        for name in ("year", "month", "day", "hour", "minute", "second", "thousandths")
+    )
+    if half := fields.get("half"):
+        hour = hour % 12 + 12 * (half.lower() == "p")
+    offset = fields.get("zone", "")
+    zone = (
+        datetime.strptime(offset, "%z").tzinfo if offset[-1:].isdigit() else UTC if offset else None
+    )
+    return datetime(year, month, day, hour, minute, second, 1000 * thousandths, zone)
