@@ -20,7 +20,7 @@ _STATE = {
     "barnface.model.reading": {"Reading"},
     "barnface.model.windows": {"Proposals", "Window"},
     "barnface.video.decoded": {"Bookmark"},
-    "barnface.video.decoder": {"Place"},
+    "barnface.video.packets": {"Place"},
     "barnface.video.display": {"Display"},
     "barnface.video.reader": {"Gap"},
     "barnface.video.timeline": {"Timeline"},

@@ -44,7 +44,7 @@ class Task:
     @property
     def activity(self) -> int:
         """Changes for as long as the work goes on, even where no frame comes of it."""
-        return self._converted + (self._reader.decoder.packets_read if self._reader else 0)
+        return self._converted + (self._reader.packets.reads if self._reader else 0)
 
     def run(self) -> Done | None:
         """None if the file, whose name left it open, is not a video."""

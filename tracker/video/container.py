@@ -1,5 +1,6 @@
 """Video files and network streams, through FFmpeg."""
 
+import math
 from collections.abc import Generator, Iterator
 from copy import copy
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from barnface.video.decoded import Bookmark, DecodedFrame
 from barnface.video.decoder import Decoder, Picture
 from barnface.video.deinterlace import deinterlaced
 from barnface.video.display import Display
+from barnface.video.packets import Packets
 from barnface.video.reader import MAX_PIXELS, Reader
 from barnface.video.timeline import Timeline, without_stray_stamps
 
@@ -25,6 +27,12 @@ _LIMIT = {"max_pixels": str(MAX_PIXELS)}
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
 _USUAL_RATE = 25  # frames a second, as FFmpeg too assumes of a stream that gives no times
 _SMALL_FRAME = 600_000  # pixels
+# Opening decodes a frame already, so it needs the limit. A file may be a playlist of addresses.
+# A fragmented MP4's closing index leads past a damaged fragment.
+_FILE_OPTIONS = _LIMIT | {"protocol_whitelist": "file", "use_mfra_for": "pts"}
+_TIMED_FROM_ZERO = ("matroska", "asf", "flv", "nut")  # whose duration includes a late start
+_AVI_UNKNOWN = 1 << 30  # the length in the header of an AVI that was written to a pipe
+_LONGEST_TRAILER = 1 << 18  # bytes
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")  # an export resets the second
 
 
@@ -67,13 +75,14 @@ class ContainerReader(Reader):
         self.expected_frames = stream.frames or None
         if not self.live:
             self.created = next(filter(None, map(self._container.metadata.get, _DATE_TAGS)), None)
-        self.decoder = Decoder(self._container, stream, TIMEOUT if self.live else None)
+        self.packets = Packets(self._container, stream, self.live)
+        self._decoder = Decoder(self.packets, stream, TIMEOUT if self.live else None)
         self._start_at = start_at
         self._timeline = copy(start_at.timeline) if start_at else Timeline(self.usual_step)
 
     def stop(self) -> None:
         super().stop()
-        self.decoder.stopping = True
+        self._decoder.stopping = True
 
     def _read(self) -> Generator[Frame, None, None]:
         timeline = self._timeline
@@ -91,10 +100,7 @@ class ContainerReader(Reader):
                 raise SourceError(f"no frame of {self.name} can be decoded")
             if self.live:
                 raise SourceError(f"{self.name} stopped sending after {timeline.time:.1f} s")
-            if self.decoder.damaged:
-                timeline.note_damage()
-            timeline.end(self.decoder.ends.get(self._stream.index), self._missing_seconds())
-            self.gaps = list(timeline.gaps)
+            self._note_end()
 
     def _frames(self) -> Iterator[Frame]:
         timeline, pictures = self._timeline, self._pictures()
@@ -123,7 +129,7 @@ class ContainerReader(Reader):
 
     def _pictures(self) -> Iterator[Picture]:
         mark = self._start_at
-        pictures = deinterlaced(self.decoder.pictures(mark.place.lead_in if mark else 0))
+        pictures = deinterlaced(self._decoder.pictures(mark.place.lead_in if mark else 0))
         if not self.live:
             pictures = without_stray_stamps(pictures, self.usual_step)
         return dropwhile(lambda each: each.place != mark.place, pictures) if mark else pictures
@@ -137,14 +143,27 @@ class ContainerReader(Reader):
         start = self._stream.start_time
         return None if start is None else start * float(self._stream.time_base or 0)
 
-    def _missing_seconds(self) -> float:
-        """What the container promised beyond its last packet. The sound may outlast the picture."""
+    def _note_end(self) -> None:
+        packets, size = self.packets, self._container.size
+        mid_packet = self._container.format.name == "mpegts" and size % 188 and size % 192
+        if packets.damaged or mid_packet:
+            self._timeline.note_damage()
+        reached = max(packets.ends.values(), default=math.inf)  # the sound may outlast the picture
+        self._timeline.end(packets.ends.get(self._stream.index), self._promised_end() - reached)
+        self.gaps = list(self._timeline.gaps)
+        if size - packets.last_byte > max(size / 5, _LONGEST_TRAILER):
+            self.warnings.append(f"its last {1 - packets.last_byte / size:.0%} holds no frames")
+
+    def _promised_end(self) -> float:
+        """The timestamp at which the container says that it ends."""
         container = self._container
-        if not self.decoder.ends or container.duration_estimation_method == "bitrate":
-            return 0.0
-        # Matroska alone counts its duration from 0, wherever it starts.
-        start = 0 if "matroska" in container.format.name else container.start_time or 0
-        return (start + (container.duration or 0)) / av.time_base - max(self.decoder.ends.values())
+        if container.format.name == "avi":  # FFmpeg trims its duration to what is there
+            ticks = self._stream.frames if self._stream.frames < _AVI_UNKNOWN else 0
+            return ticks * float(self._stream.time_base or 0)
+        if container.duration_estimation_method == "bitrate" or not container.duration:
+            return -math.inf
+        from_zero = container.format.name.startswith(_TIMED_FROM_ZERO)
+        return (container.duration + (0 if from_zero else container.start_time or 0)) / av.time_base
 
 
 def _pixels(stream: av.VideoStream) -> int:
@@ -159,8 +178,7 @@ def _open(source: Path | str, name: str) -> InputContainer:
     asked = monotonic()
     try:
         if isinstance(source, Path):
-            # Opening decodes a frame already, and a file may be a playlist of addresses.
-            return av.open(source, options=_LIMIT | {"protocol_whitelist": "file"})
+            return av.open(source, options=_FILE_OPTIONS)
         options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
         return av.open(urls.for_ffmpeg(source), options=_LIMIT | options, timeout=TIMEOUT)
     except av.FFmpegError as error:

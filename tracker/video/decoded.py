@@ -10,8 +10,8 @@ import numpy as np
 
 from barnface.frame import Frame
 from barnface.geometry import GREY, Array, resample, scaling
-from barnface.video.decoder import Place
 from barnface.video.display import Display, shown_to_stored
+from barnface.video.packets import Place
 from barnface.video.timeline import Timeline
 
 _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG

@@ -1,22 +1,17 @@
-"""From a container's packets to whole pictures, past any damage."""
+"""From packets to pictures, with none lost that can be decoded."""
 
+from collections import deque
 from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
-from av.container import InputContainer
 
-_MOST_FAILED_READS = 100  # in a row, after which a damaged container has nothing more to give
+from barnface.video.packets import Packets, Place
 
-
-class Place(NamedTuple):
-    """Where a picture is in its file. Packets are counted, since many files cannot seek."""
-
-    packet: int
-    # The last key frame but one. From the last alone, an open group's frames would not decode.
-    lead_in: int
-    byte: int
+_TAIL = 600  # packets, the most that are kept to be decoded again
+_IN_FLIGHT = 32  # frames, more than a decoder's threads hold
 
 
 class Picture(NamedTuple):
@@ -29,68 +24,73 @@ class Picture(NamedTuple):
 class Decoder:
     """With `patience`, it gives up after so many seconds without a picture."""
 
-    def __init__(
-        self, container: InputContainer, stream: av.VideoStream, patience: float | None
-    ) -> None:
-        self._container, self._stream, self._patience = container, stream, patience
+    def __init__(self, packets: Packets, stream: av.VideoStream, patience: float | None) -> None:
+        self._packets, self._stream, self._patience = packets, stream, patience
         stream.cctx.copy_opaque = True
+        self._options = dict(stream.cctx.options)
+        # AVI keeps only times of decoding, and FFmpeg guesses the others.
+        self._by_dts = stream.container.format.name == "avi"
+        self._tail: deque[av.Packet] = deque(maxlen=_TAIL)
+        self._given: deque[Place] = deque(maxlen=2 * _IN_FLIGHT)
         self.stopping = False
-        self.damaged = False  # since the last picture
-        self.packets_read = 0
-        self.ends: dict[int, float] = {}  # how far each stream has come, in its own seconds
 
     def pictures(self, first_packet: int = 0) -> Iterator[Picture]:
-        """Earlier packets are read but not decoded, which is hundreds of times quicker."""
-        last_picture, keys, byte, place = monotonic(), (0, 0), 0, Place(0, 0, 0)
-        for packet in self._packets():
+        """Earlier packets are read but not decoded, which is many times quicker."""
+        last_picture, context = monotonic(), self._stream.cctx
+        for packet in self._packets:
             # FFmpeg's own time-out is content with sound, or with pictures that never decode.
             if self.stopping or (self._patience and monotonic() - last_picture > self._patience):
                 return
-            if packet is not None:
-                if packet.stream is not self._stream:
-                    continue
-                keys = (keys[1], self.packets_read) if packet.is_keyframe else keys
-                byte = max(byte, packet.pos or 0)
-                if self.packets_read < first_packet:
-                    continue
-                packet.opaque = Place(self.packets_read, keys[0], byte)
-                self.damaged |= packet.is_corrupt
-            for stored in self._decoded(packet):
-                last_picture, place = monotonic(), stored.opaque or place  # type: ignore[assignment]
-                damaged, self.damaged = self.damaged, False
-                yield Picture(stored, self._stamp(stored), place, damaged)
+            if packet.stream is not self._stream or _place(packet).packet < first_packet:
+                continue
+            self._keep(packet)
+            for stored in self._decoded(context, packet):
+                last_picture = monotonic()
+                yield self._picture(stored)
+        yield from map(self._picture, self._decoded(context, None))
+        yield from map(self._picture, self._stranded())
 
-    def _packets(self) -> Iterator[av.Packet | None]:
-        """Of every stream, and then None for the frames that the decoder still holds."""
-        failures = 0
-        while failures < _MOST_FAILED_READS:
-            try:
-                for packet in self._container.demux():
-                    if packet.size:  # an empty one would be taken for the end
-                        self._count(packet)
-                        failures = 0
-                        yield packet
-                break
-            except av.InvalidDataError:
-                if self._patience:
-                    raise
-                self.damaged, failures = True, failures + 1
-        yield None
+    def _keep(self, packet: av.Packet) -> None:
+        if self._stream.cctx.thread_count != 1 and not self._patience:
+            self._tail.append(packet)
+            while (
+                len(self._tail) > _IN_FLIGHT
+                and _place(self._tail[0]).packet < _place(self._tail[-_IN_FLIGHT]).lead_in
+            ):
+                self._tail.popleft()
 
-    def _count(self, packet: av.Packet) -> None:
-        self.packets_read += 1
-        if packet.pts is not None and packet.time_base:
-            end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-            self.ends[packet.stream_index] = max(end, self.ends.get(packet.stream_index, end))
+    def _stranded(self) -> Iterator[av.VideoFrame]:
+        """Where the last packets are damaged, threads keep good frames back, but one does not."""
+        recent = map(_place, islice(reversed(self._tail), _IN_FLIGHT // 2))
+        if all(place in self._given for place in recent):
+            return
+        context = cast(av.VideoCodecContext, av.CodecContext.create(self._stream.cctx.codec))
+        context.extradata, context.options = self._stream.cctx.extradata, self._options
+        context.thread_count, context.copy_opaque = 1, True
+        frames = chain.from_iterable(self._decoded(context, each) for each in [*self._tail, None])
+        damaged = self._packets.damaged
+        if self._given:
+            last = self._given[-1]
+            next(dropwhile(lambda stored: stored.opaque != last, frames), None)
+        self._packets.damaged = damaged
+        yield from frames
 
-    def _decoded(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+    def _decoded(
+        self, context: av.VideoCodecContext, packet: av.Packet | None
+    ) -> list[av.VideoFrame]:
         try:
-            return self._stream.decode(packet)
+            return context.decode(packet)
         except av.FFmpegError:
-            self.damaged = True
+            self._packets.damaged = True
             return []
 
-    def _stamp(self, stored: av.VideoFrame) -> float | None:
-        """AVI keeps only times of decoding, and FFmpeg guesses the others."""
-        ticks = stored.dts if self._container.format.name == "avi" else stored.pts
-        return None if ticks is None else ticks * float(self._stream.time_base or 0)
+    def _picture(self, stored: av.VideoFrame) -> Picture:
+        self._given.append(_place(stored))
+        ticks = stored.dts if self._by_dts else stored.pts
+        stamp = None if ticks is None else ticks * float(self._stream.time_base or 0)
+        damaged, self._packets.damaged = self._packets.damaged, False
+        return Picture(stored, stamp, self._given[-1], damaged)
+
+
+def _place(carrier: av.Packet | av.VideoFrame) -> Place:
+    return cast(Place | None, carrier.opaque) or Place(0, 0, 0)

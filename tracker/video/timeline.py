@@ -1,13 +1,16 @@
 """Times that always rise, from timestamps that may not, and the gaps among them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from barnface.video.decoder import Picture
 from barnface.video.reader import Gap
 
 _LEAST_PAUSE = 1.0  # seconds between two frames that count as a gap
-_LEAST_MISSING = 0.5  # seconds at either end; containers' own figures are seldom exact
+_LEAST_MISSING = 0.5  # seconds at the end; containers' own figures are seldom exact
+# A shorter loss counts too, but only amid a steady rate: a variable one has no missing frames.
+_STEADY, _RAGGED = 3, 6  # even steps on both sides of a hole, and uneven ones within it
+_LEAST_HOLE = 0.25  # seconds
 _MAX_GAPS = 10_000
 
 
@@ -20,6 +23,8 @@ class Timeline:
     time: float = 0.0
     origin: float | None = None  # the timestamp that stands for 0
     gaps: tuple[Gap, ...] = ()
+    even_steps: int = _STEADY  # in a row
+    last_steady: tuple[int, float] = (0, 0.0)  # the index and time of a frame after enough of them
 
     def begin(self, stamp: float | None, promised: float | None) -> None:
         """The first frame. `promised` is the timestamp of the stream's first packet."""
@@ -39,6 +44,7 @@ class Timeline:
                 self.origin = stamp - self.time
         if self._is_damaged(before) or self.time - before > longest_step(self.usual_step):
             self._note(Gap(before, self.time, "no frames"))
+        self._look_for_hole(self.time - before)
 
     def note_damage(self) -> None:
         self._note(Gap(self.time, self.time + self.usual_step, "damaged data"))
@@ -50,8 +56,22 @@ class Timeline:
             end = max(end, packets_end - self.origin)
         if self._is_damaged(self.time) or end - self.time > longest_step(self.usual_step):
             self._note(Gap(self.time, end, "no frames"))
-        if missing > _LEAST_MISSING + 2 * self.usual_step:
+        least = 0 if self._is_damaged(self.time) else _LEAST_MISSING
+        if missing > least + 2 * self.usual_step:
             self._note(Gap(self.time, end + missing, "the file ends early"), rename=True)
+
+    def _look_for_hole(self, step: float) -> None:
+        usual = self.usual_step
+        self.even_steps = self.even_steps + 1 if abs(step - usual) < usual / 4 else 0
+        if self.even_steps < _STEADY:
+            return
+        (index, time), self.last_steady = self.last_steady, (self.index, self.time)
+        steps = self.index - index
+        lost = self.time - time - steps * usual
+        near_damage = bool(self.gaps) and self.gaps[-1].end > time - 1
+        least = usual / 2 if near_damage else max(_LEAST_HOLE, 2.5 * usual)
+        if steps <= _RAGGED + _STEADY and lost > least:
+            self._note(Gap(time, self.time - _STEADY * usual, "no frames"))
 
     def _is_damaged(self, time: float) -> bool:
         return bool(self.gaps) and self.gaps[-1].end > time
@@ -59,10 +79,9 @@ class Timeline:
     def _note(self, gap: Gap, rename: bool = False) -> None:
         gaps = self.gaps
         if gaps and (gap.start - gaps[-1].end < 1 or len(gaps) >= _MAX_GAPS):
-            gaps, gap = (
-                gaps[:-1],
-                replace(gap if rename else gaps[-1], start=gaps[-1].start, end=gap.end),
-            )
+            gaps, last = gaps[:-1], gaps[-1]
+            reason = gap.reason if rename else last.reason
+            gap = Gap(min(last.start, gap.start), max(last.end, gap.end), reason)
         self.gaps = (*gaps, gap)
 
 
