@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import need, write_video
+from helpers import barnface, need, write_video
 from hypothesis import settings
 
 from barnface import Model
@@ -56,3 +56,15 @@ def clip(tmp_path_factory):
     return write_video(
         path, [frame.image for frame in drawn_horse.clip(2)], options={"movflags": "faststart"}
     )
+
+
+@pytest.fixture(scope="session")
+def long_video(tmp_path_factory):
+    """A minute of the drawn horse, and beside it the tracks that `track` gives."""
+    path = tmp_path_factory.mktemp("long") / "long.ts"
+    write_video(path, [frame.image[::2, ::2] for frame in drawn_horse.clip(6)])
+    path.write_bytes(path.read_bytes() * 10)
+    assert (
+        barnface("track", path, "-o", path.with_name("long.csv"), "--backend", "cpu").exit_code == 0
+    )
+    return path

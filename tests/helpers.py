@@ -1,13 +1,16 @@
 import csv
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from fractions import Fraction
 
 import av
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -25,18 +28,22 @@ def need(present, reason):
 def write_video(
     path, images, times=None, codec="libx264", pixels="yuv420p", options=None, **context
 ):
-    """`context` sets attributes of the encoder, and `rotation` the display matrix."""
-    rotation = context.pop("rotation", 0)
+    """`context` sets attributes of the encoder, and `coding` its options.
+
+    `rotation` and `mirror` go into the display matrix.
+    """
+    rotation, mirror, coding = (context.pop(key, None) for key in ("rotation", "mirror", "coding"))
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=25)
         stream.cctx.height, stream.cctx.width = images[0].shape[:2]
         stream.cctx.pix_fmt = pixels
         if codec == "libx264":
             stream.cctx.options = {"preset": "veryfast", "crf": "16", "g": "10"}
+        stream.cctx.options = stream.cctx.options | (coding or {})
         if times:
             stream.cctx.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation or 0, hflip=bool(mirror))
         for name, value in context.items():
             setattr(stream.cctx, name, value)
         for index, image in enumerate(images):
@@ -53,9 +60,11 @@ def barnface(*arguments):
     return CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
 
 
-def start_barnface(*arguments):
+def start_barnface(*arguments, **options):
     command = [sys.executable, "-m", "barnface", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    )
 
 
 def wait_until(condition, seconds=60):
@@ -79,3 +88,21 @@ def drawn_errors(model, face, placement):
     found = dict(zip(model.skeleton.names, face.points, strict=True))
     apart = [found[name] - point for name, point in drawn_horse.true_points(placement).items()]
     return np.linalg.norm(apart, axis=1) / sizes(drawn_horse.true_box(placement)).max()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def summary_of(out):
+    return {row["source"]: row for row in rows_of(out / "summary.csv")}
+
+
+def reading(processes, path):
+    """Those of the processes that have this file open."""
+    found = []
+    for process in processes:
+        with suppress(psutil.Error):
+            found += [process] * any(each.path == str(path) for each in process.open_files())
+    return found

@@ -11,18 +11,13 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
-from helpers import barnface, need, rows_of, sidecar_of, start_barnface, wait_until
+from helpers import barnface, free_port, need, rows_of, sidecar_of, start_barnface, wait_until
 
 from barnface import read_video
 from barnface.errors import SourceError
 from barnface.video import container
 
 PASSWORD = "s3c@r#t"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def publish(url, image, stop, blind):

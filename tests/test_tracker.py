@@ -1,6 +1,7 @@
 from itertools import islice
 from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
 from helpers import drawn_errors
@@ -129,6 +130,19 @@ def test_two_heads_that_pass_keep_their_numbers(model):
     assert numbers(results) == {1, 2}
     assert len(upper) == 1
     assert len(results[-1]) == 2
+
+
+def test_a_cut_in_the_dark_leaves_no_ghost(model, horse):
+    other = np.ascontiguousarray(drawn_horse.picture()[::-1])
+    seen = tracked(model, [horse // 4] * 10 + [other // 4] * 3)
+    assert (numbers(seen[:10]), numbers(seen[10:])) == ({1}, set())
+
+
+@pytest.mark.parametrize("stays", [True, False])
+def test_night_mode_keeps_a_face_that_stays_and_no_other(model, horse, stays):
+    night = cv2.cvtColor(horse if stays else drawn_horse.picture(), cv2.COLOR_BGR2GRAY)
+    seen = tracked(model, [horse] * 10 + [cv2.merge([night] * 3)] * 10)[10:]
+    assert [[face.track for face in faces] for faces in seen] == [[1] * stays] * 10
 
 
 def test_a_cut_leaves_no_ghost(model, horse):

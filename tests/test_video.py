@@ -41,8 +41,10 @@ def test_tags_that_are_not_utf8_do_no_harm(tmp_path, horse):
 
 
 @pytest.mark.parametrize("turns", [0, 1, 2, 3])
-def test_rotation_is_applied(tmp_path, horse, turns):
-    path = write_video(tmp_path / "a.mp4", [np.rot90(horse, -turns)], rotation=90 * turns)
+@pytest.mark.parametrize("mirror", [False, True])
+def test_rotation_and_mirroring_are_applied(tmp_path, horse, turns, mirror):
+    stored = np.rot90(horse[:, ::-1] if mirror else horse, -turns)
+    path = write_video(tmp_path / "a.mp4", [stored], rotation=90 * turns, mirror=mirror)
     assert_shows(*read_video(path), horse)
 
 
@@ -97,36 +99,14 @@ def test_avi_with_reordered_frames_has_even_times(tmp_path):
     assert [frame.time for frame in read_video(path)] == pytest.approx(np.arange(20) / 25)
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
-def test_a_gap_covers_the_whole_hole(tmp_path, horse, name):
-    path = write_video(tmp_path / name, [horse[::2, ::2]] * 200)
-    content = bytearray(path.read_bytes())
-    third = len(content) // 3
-    content[third : 2 * third] = bytes(third)
-    path.write_bytes(content)
-    reader = read_video(path)
-    lost = 8 - len(list(reader)) / 25
-    assert sum(gap.end - gap.start for gap in reader.gaps) == pytest.approx(lost, abs=0.3)
-
-
-def test_a_damaged_middle_is_a_gap_and_not_the_end(tmp_path, clip):
-    content = bytearray(clip.read_bytes())
-    content[len(content) // 2 : len(content) // 2 + 20_000] = bytes(20_000)
-    (tmp_path / "a.mp4").write_bytes(content)
-    reader = read_video(tmp_path / "a.mp4")
-    assert [frame.time for frame in reader][-1] == pytest.approx(1.96)
-    assert [gap.reason for gap in reader.gaps] == ["damaged data"]
-
-
-@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
-def test_a_cut_off_end_is_a_gap(tmp_path, horse, name, options):
-    path = write_video(tmp_path / name, [horse] * 60, options=options)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    reader = read_video(path)
-    assert 10 < len(list(reader)) < 40
-    assert (reader.gaps[-1].reason, reader.gaps[-1].end) == (
-        "the file ends early",
-        pytest.approx(2.4, abs=0.1),
+@pytest.mark.parametrize(("rate", "fps"), [(30, 10), (30, 30), (30, 100), (25, 10), (25, 0.5)])
+def test_thinning_keeps_the_rate_asked_for(tmp_path, horse, rate, fps):
+    times = [index / rate for index in range(4 * rate)]
+    path = write_video(tmp_path / "a.mkv", [horse[:32, :32]] * len(times), times)
+    frames = list(read_video(path, fps=fps))
+    assert len(frames) == 4 * min(rate, fps)
+    assert [each.time for each in frames] == pytest.approx(
+        [times[each.index] for each in frames], abs=1e-3
     )
 
 

@@ -21,6 +21,7 @@ from barnface.tracking.track import COAST, LONGEST_STEP, REMEMBER, Estimate, Tra
 MAX_TRACKS = 100
 _SCENE_STEP = 0.1  # seconds between looks for motion
 _STILL_THERE = 0.4  # the face network's probability, below which a track coasts
+_CLEARLY_THERE = 0.8  # and below which the scene may just have changed
 _PROBATION = 0.15  # seconds for which a new track must hold before it is reported
 # Beliefs, in multiples of the threshold: to be confirmed by one scan, by more, and to go on.
 _SURE, _CONFIRMING, _KEEPING = 1.6, 1.25, 1.0
@@ -77,8 +78,11 @@ class Tracker:
         far_apart = step > LONGEST_STEP
 
         readings = {} if far_apart else self._follow(frame)
-        just_lost = any(track not in readings and not track.unseen for track in self._tracks)
-        afresh = self._scene_changed(frame, check_now=just_lost) or far_apart
+        active = [track for track in self._tracks if self._is_active(track)]
+        shaken = any(
+            track not in readings or readings[track].face < _CLEARLY_THERE for track in active
+        )
+        afresh = self._scene_changed(frame, check_now=shaken) or far_apart
         if afresh:
             readings = {}
             self._scans.clear()
@@ -121,16 +125,21 @@ class Tracker:
         return not (followed and self._believes(track, _CONFIRMING))
 
     def _scene_changed(self, frame: Frame, check_now: bool) -> bool:
-        """Pass motion on to the search, or after a cut drop every track and start anew."""
+        """Pass motion on to the search. After a jolt doubt every track, and after a cut drop it."""
         if self._scene and self._scene.size == frame.size:
             if not check_now and frame.time - self._scene.time < _SCENE_STEP:
                 return False
-            if self._scene.look(frame):
+            change = self._scene.look(frame, alert=check_now)
+            if change == "same":
                 self._scene.ignore(
                     [track.reading.box for track in self._tracks if not track.unseen]
                 )
                 self._search.notice_motion(self._scene)
                 return False
+            if change == "jolt":
+                for track in self._tracks:
+                    track.belief = 0.0
+                return True
         self._scene, self._search, self._tracks = Scene(frame), Search(frame.size, frame.time), []
         return True
 

@@ -144,7 +144,7 @@ class ContainerReader(Reader):
         return None if start is None else start * float(self._stream.time_base or 0)
 
     def _note_end(self) -> None:
-        packets, size = self.packets, self._container.size
+        packets, size = self.packets, self._container.size or 0
         mid_packet = self._container.format.name == "mpegts" and size % 188 and size % 192
         if packets.damaged or mid_packet:
             self._timeline.note_damage()

@@ -53,7 +53,7 @@ class Packets:
         self.damaged |= broken is not None
 
     def _demuxed(self) -> Iterator[av.Packet]:
-        for _ in range(100 + max(0, self._container.size) // _RESYNC):
+        for _ in range(1 if self._live else 100 + (self._container.size or 0) // _RESYNC):
             try:
                 for packet in self._container.demux():
                     self.reads += 1

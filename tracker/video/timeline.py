@@ -1,5 +1,6 @@
 """Times that always rise, from timestamps that may not, and the gaps among them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ _LEAST_MISSING = 0.5  # seconds at the end; containers' own figures are seldom e
 # A shorter loss counts too, but only amid a steady rate: a variable one has no missing frames.
 _STEADY, _RAGGED = 3, 6  # even steps on both sides of a hole, and uneven ones within it
 _LEAST_HOLE = 0.25  # seconds
+_MOST_STRAYS = 3  # timestamps in a row
 _MAX_GAPS = 10_000
 
 
@@ -86,20 +88,25 @@ class Timeline:
 
 
 def without_stray_stamps(pictures: Iterable[Picture], usual_step: float) -> Iterator[Picture]:
-    """A lone timestamp far from both of its neighbours is damage, and would shift all after it."""
-    last, held, pause = None, None, longest_step(usual_step)
+    """A few timestamps out of line with their neighbours are put between those.
+
+    Taken at their word, they would pass for a new clock, and shift every time after them.
+    """
+    held: deque[Picture] = deque()
+    last, longest = None, longest_step(usual_step)
     for picture in pictures:
-        if held:
-            stray = last is not None and 0 < (picture.stamp or 0) - last <= pause
-            yield held._replace(stamp=None) if stray else held
-            last, held = last if stray else held.stamp, None
-        if last is not None and picture.stamp is not None and abs(picture.stamp - last) > pause:
-            held = picture
-        else:
-            last = picture.stamp
-            yield picture
-    if held:
-        yield held
+        held.append(picture)
+        while held:
+            steps = [(each.stamp or 0) - (last or 0) for each in held]
+            sound = next((at for at, step in enumerate(steps) if 0 < step <= longest), None)
+            if last is not None and held[0].stamp is not None:
+                if sound is None and len(held) <= _MOST_STRAYS:
+                    break
+                if sound:
+                    held[0] = held[0]._replace(stamp=last + steps[sound] / (sound + 1))
+            last = held[0].stamp
+            yield held.popleft()
+    yield from held
 
 
 def longest_step(usual_step: float) -> float:

@@ -117,6 +117,13 @@ class WallClock:
             fields = {key: value for key, value in found.groupdict().items() if value}
             if "either" in fields:
                 fields |= self._day_and_month(fields["either"], fields["other"])
+            if fields["hour"] == "00" != fields["minute"] and not fields.keys() & {
+                "mark",
+                "second",
+            }:
+                raise AmbiguousTime(
+                    f"00{fields['minute']} in its name may be a count: give --start"
+                )
             if path.name.startswith("PXL_"):  # Google's phones name their files in UTC
                 fields["zone"] = "Z"
             with suppress(ValueError):  # digits that only look like a date
