@@ -6,11 +6,11 @@ import timeit
 from functools import partial
 
 import numpy as np
-import onnxruntime
 import timm
 import torch
 
 from barnface import Model
+from barnface.model.cpu import onnxruntime  # only after barnface has turned its telemetry off
 from barnface.model.spec import DEFAULT_TRUNK
 
 

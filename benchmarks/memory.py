@@ -1,44 +1,41 @@
-"""Peak memory of `barnface track` on a clip looped for 1 and 10 minutes (Linux).
+"""Peak memory of a command on a clip looped for 6 and 60 minutes.
 
-`python benchmarks/memory.py VIDEO [options for track]`
+`python benchmarks/memory.py VIDEO track|batch [options]`
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-from itertools import count
+import time
+from contextlib import suppress
 from pathlib import Path
 
-import av
+import psutil
+from looping import loop, seconds_of
 
 
-def loop(video: str, target: Path, minutes: float) -> None:
-    """Repeat a clip's packets, without coding them again."""
-    with av.open(str(target), "w") as output, av.open(video) as first:
-        source = first.streams.video[0]
-        stream, length = output.add_stream_from_template(source), source.duration
-        for lap in count():
-            if lap * length * source.time_base >= 60 * minutes:
-                return
-            with av.open(video) as again:
-                for packet in again.demux(video=0):
-                    if packet.dts is not None:
-                        packet.pts += lap * length
-                        packet.dts += lap * length
-                        packet.stream = stream
-                        output.mux(packet)
+def peak_bytes(arguments: list[str], folder: str) -> int:
+    """The resident memory of all the command's processes together."""
+    process, peak = psutil.Popen([sys.executable, "-m", "barnface", *arguments], cwd=folder), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
+        time.sleep(0.05)
+    if process.returncode:
+        sys.exit("barnface failed")
+    return peak
 
 
-def main(video: str, *options: str) -> None:
-    for minutes in (1, 10):
+def main(video: str, command: str, *options: str) -> None:
+    source = ["in", "-o", "out"] if command == "batch" else ["in/long.mp4"]
+    for minutes in (6, 60):
         with tempfile.TemporaryDirectory() as folder:
-            loop(video, Path(folder, "long.mp4"), minutes)
-            command = [sys.executable, "-m", "barnface", "track", "long.mp4", *options]
-            _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder).pid, 0)
-            if status:
-                sys.exit("barnface track failed")
-            print(f"{minutes} min: peak {usage.ru_maxrss * 1024 / 1e6:.0f} MB", flush=True)
+            Path(folder, "in").mkdir()
+            laps = round(60 * minutes / seconds_of(Path(video)))
+            loop(Path(video), Path(folder, "in/long.mp4"), laps)
+            peak = peak_bytes([command, *source, *options], folder)
+            written = [path for path in Path(folder).rglob("*.*") if path.parent.name != "in"]
+            size = sum(path.stat().st_size for path in written)
+            print(f"{minutes} min: peak {peak / 1e6:.0f} MB, wrote {size / 1e6:.1f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -164,3 +165,10 @@ def test_commands_import_only_what_they_need(arguments, heavy):
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "click" in imported
     assert not heavy & imported
+
+
+def test_onnx_runtime_keeps_no_identifier_to_report(tmp_path, clip):
+    environment = {key: value for key, value in os.environ.items() if key == "PATH"}
+    process = start_barnface("track", clip, env=environment | {"HOME": str(tmp_path / "home")})
+    process.communicate(timeout=60)
+    assert (process.returncode, list(tmp_path.glob("home/**/Microsoft"))) == (0, [])

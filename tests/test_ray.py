@@ -1,6 +1,7 @@
 """Against a real Ray cluster of one machine, on loopback."""
 
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,8 @@ def cluster():
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         environment = os.environ | {
             "HOME": home,
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray on loopback
         }
@@ -60,6 +63,14 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
     try:
         wait_until(lambda: list(out.glob(".barnface/*/checkpoint")), 120)
         (worker,) = reading(cluster.head.children(recursive=True), videos / "long.ts")
+        processes = cluster.head.children(recursive=True)
+        listening = [
+            each
+            for owner in processes
+            for each in owner.net_connections()
+            if each.status == "LISTEN"
+        ]
+        assert {each.laddr.ip for each in listening} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
         worker.kill()
         output = process.communicate(timeout=120)[0]
     finally:

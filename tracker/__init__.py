@@ -1,5 +1,6 @@
 """barnface follows the faces of horses, sheep and cattle in video."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from barnface.tracking.smoother import track_smoothed
     from barnface.tracking.tracker import Tracker
     from barnface.video.source import read_video
+
+# ONNX Runtime reports to its maker from the moment it is imported, unless it finds this.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [
