@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # ONNX Runtime reports to its maker from the moment it is imported, unless it finds this.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BarnfaceError",
     "Face",
