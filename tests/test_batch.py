@@ -96,6 +96,10 @@ def test_files_that_are_not_the_batchs_own_are_kept(tmp_path, short, clip):
     assert batch("--format", "csv").exit_code == 0
     assert (tmp_path / "out/a.mkv.csv.old").read_bytes() == b"mine"
     assert "a.mkv.csv.old" in summary_of(tmp_path / "out")["a.mkv"]["warnings"]
+    edited = (tmp_path / "out/a.mkv.csv").read_bytes().replace(b",1,measured", b",2,measured")
+    (tmp_path / "out/a.mkv.csv").write_bytes(edited)
+    assert batch("--format", "csv", "--smooth", "none").exit_code == 0
+    assert (tmp_path / "out/a.mkv.csv.old1").read_bytes() == edited
     lay_out(tmp_path, {"disk 2/b.mkv": clip.read_bytes()})
     assert batch("--format", "csv", folder="disk 2").exit_code == 0
     assert [len(rows_of(tmp_path / "out" / name)) for name in ("b.mkv.csv.old", "b.mkv.csv")] == [

@@ -43,9 +43,9 @@ def test_parquet_holds_the_same_as_csv(tmp_path, clip, smooth):
     assert barnface("track", clip, "-o", "t.csv", "--smooth", smooth).exit_code == 0
     barnface("track", clip, "-o", "t.PARQUET", "--smooth", smooth, "--video", "t.mp4")
     table = pyarrow.parquet.read_table("t.PARQUET").to_pylist()
-    assert [{key: str(value) for key, value in row.items()} for row in table] == rows_of(
-        tmp_path / "t.csv"
-    )
+    assert [
+        {key: "" if value is None else str(value) for key, value in row.items()} for row in table
+    ] == rows_of(tmp_path / "t.csv")
     assert len(table) == len(list(read_video("t.mp4"))) == 50
 
 
@@ -64,7 +64,7 @@ def test_no_face_gives_a_header_and_says_so(tmp_path):
     cv2.imwrite("wall.png", drawn_horse.picture())
     result = barnface("track", "wall.png", "-o", "t.parquet")
     assert (result.exit_code, "no face found" in result.stderr) == (0, True)
-    assert pyarrow.parquet.read_table("t.parquet").shape == (0, 41)
+    assert pyarrow.parquet.read_table("t.parquet").shape == (0, 43)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.json", "t.mp4"])

@@ -49,6 +49,18 @@ def test_a_gap_covers_the_hole_and_later_times_are_true(tmp_path, noise, name, s
     assert len(times) > 200 * (1 - share) - 25
 
 
+@pytest.mark.parametrize("offset", [-4, 30])
+def test_a_broken_fragment_costs_only_itself(tmp_path, noise, offset):
+    path = write_video(tmp_path / "a.mp4", noise, **KINDS["fragments.mp4"])
+    content = bytearray(path.read_bytes())
+    at = content.index(b"moof", len(content) // 2) + offset
+    content[at : at + 512] = np.random.default_rng(0).bytes(512)
+    path.write_bytes(content)
+    reader = read_video(path)
+    times = [frame.time for frame in reader]
+    assert (len(times), times[-1], len(reader.gaps)) == (pytest.approx(190, abs=2), pytest.approx(7.96), 1)
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 @pytest.mark.parametrize("late", [0, 3600])
 def test_a_cut_off_end_is_a_gap(tmp_path, noise, name, late):

@@ -39,7 +39,13 @@ def start(name, created=None, clock=BERLIN):
         "25-01-2024 17.40.49.mp4",
         "Barn 1-25-2024, 4.40.49pm GMT.mp4",
         "2024-01-25/001/dav/17/17.40.49-17.45.00[R][0@0][0].dav",
-        "2024/01/25/174049.mp4",
+        "2024/01/25/17-40-49.mp4",
+        "WhatsApp Video 2024-01-25 at 5.40.49 p. m..mp4",
+        "2024-01-25_05-40-49_PM.mp4",
+        "1-25-2024, 7.40.49pm GMT+3.mp4",
+        "2024-01-25 22_10_49 (UTC+05_30).mp4",
+        "2024-01-25T18:40:49.000000+02:00.mp4",
+        "2024-01-25T16-40-49-000Z.mp4",
         "20231231_080000 copied/20240125_174049.mp4",
         "40M49S_1706200849.mp4",
     ],
@@ -52,7 +58,8 @@ def test_recorders_names(name):
     "name",
     ["GX010042.MP4", "2024-01-25.mp4", "20240125_174049/clip.mp4", "20240231_120000.mp4",
      "stock-1706200849-640.mp4", "00000001234000000.mp4", "2024-01-25/0001.mp4",
-     "20240125_0001.mp4"],
+     "20240125_0001.mp4", "2024-01-25/cam/000123.mp4", "20240125_1440p.mp4",
+     "20240125_1920x1080.mp4", "2024-01-25_2024-01-26.mp4", "2024-01-25_01_21-30-05.mp4"],
 )  # fmt: skip
 def test_other_numbers_are_no_time(name):
     assert start(name) is None
@@ -64,6 +71,12 @@ def test_other_numbers_are_no_time(name):
 def test_any_time_comes_back_from_its_name(time, mark):
     name = time.strftime(f"cam2_%Y{mark}%m{mark}%d_%H{mark}%M{mark}%S.mp4")
     assert start(name, clock=WallClock(zone=ZoneInfo("UTC"))) == f"{time:%Y-%m-%dT%H:%M:%S}+00:00"
+
+
+def test_bare_digits_are_a_time_only_without_metadata():
+    for name in ("20240125T0830-0900.mp4", "2024/01/25/083000.mp4"):
+        assert start(name) == "2024-01-25T08:30:00+01:00"
+        assert start(name, "2024-01-25T10:00:00Z") == "2024-01-25T11:00:00+01:00"
 
 
 def test_an_ambiguous_date_is_not_guessed():

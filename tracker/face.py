@@ -18,3 +18,5 @@ class Face:
     uncertainty: Array  # (K,) the network's standard deviation along each axis, for a visible point
     track: int | None = None  # None outside a tracker
     state: Literal["measured", "predicted"] = "measured"
+    # Head lengths that the muzzle moved on the head since the last frame: along it, and across.
+    muzzle_shift: tuple[float, float] | None = None

@@ -29,3 +29,7 @@ class Frame:
     def cut(self, view: Array, width: int, height: int) -> Array:
         """An RGB picture of part of the frame; `view` maps its pixels to the frame's."""
         return cv2.cvtColor(resample(self.image, view, width, height), cv2.COLOR_BGR2RGB)
+
+    def cut_grey(self, view: Array, width: int, height: int) -> Array:
+        """As `cut`, but only the brightness."""
+        return cv2.cvtColor(resample(self.image, view, width, height), cv2.COLOR_BGR2GRAY)

@@ -1,6 +1,6 @@
 """Tracks one source into a tracks file and, if asked, an annotated video."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +20,7 @@ from barnface.video.reader import Reader
 from barnface.video.urls import scheme_of
 from barnface.video.wall_clock import Start, WallClock
 from barnface.video.writer import VideoWriter
+from barnface.zones import Zone
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Job:
     overwrite: bool = False
     caption: str | None = None
     clock: WallClock = field(default_factory=WallClock)
+    zones: Sequence[Zone] = ()
     settings: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -50,7 +52,7 @@ class Job:
         check_outputs(
             outputs, self.overwrite, [] if scheme_of(self.reader.name) else [Path(self.reader.name)]
         )
-        self.tracking = TrackingPass(self.model, self.smoothing, self.reader)
+        self.tracking = TrackingPass(self.model, self.smoothing, self.reader, self.zones)
         self.complete = self.stopping = False
 
     @property

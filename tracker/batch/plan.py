@@ -11,6 +11,7 @@ import barnface
 from barnface.batch.videos import Video
 from barnface.model.spec import load_spec, model_folder
 from barnface.video.wall_clock import WallClock
+from barnface.zones import Zone
 
 WORK = ".barnface"  # in the results' folder: the locks, and the videos that are under way
 
@@ -28,6 +29,7 @@ class Plan:
     smoothing: str
     fps: float | None
     clock: WallClock
+    zones: tuple[Zone, ...]
 
     def source(self, video: Video) -> Path:
         return self.folder / video.name
@@ -39,13 +41,14 @@ class Plan:
         return self.out / WORK / hashlib.sha256(bytes(video.name)).hexdigest()[:24]
 
     def recipe(self, video: Video) -> dict[str, Any]:
-        """All that decides a video's rows. The wall clock does not: it is only in the JSON file."""
+        """All that a video's tracking depends on. The wall clock can be set afterwards."""
         return {
             "source_bytes": video.size,
             "source_modified": video.modified,
             "model": self.model_digest,
             "smoothing": self.smoothing,
             "fps": self.fps,
+            "zones": {zone.name: list(map(list, zone.corners)) for zone in self.zones},
         }
 
 

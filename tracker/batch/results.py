@@ -1,5 +1,6 @@
 """A video's finished files. Tracks under their own name are always whole, and truly described."""
 
+import hashlib
 import json
 from itertools import count
 from pathlib import Path
@@ -55,12 +56,15 @@ def publish(plan: Plan, video: Video, whole: Path, described: dict[str, Any]) ->
     tracks = plan.tracks(video)
     tracks.parent.mkdir(parents=True, exist_ok=True)
     sync(whole)
-    before = _vouched_for(tracks)
-    if tracks.exists() and not (before and before["source"] == described["source"]):
+    if tracks.exists() and not _is_outdated_copy(tracks, video, described["source"]):
         kept = _set_aside(tracks)
         described["warnings"].append(f"a file that was edited, or is another's, is now {kept.name}")
     tracks.unlink(missing_ok=True)
-    record = {"recipe": plan.recipe(video), "tracks_bytes": whole.stat().st_size}
+    record = {
+        "recipe": plan.recipe(video),
+        "tracks_bytes": whole.stat().st_size,
+        "tracks_sha256": _digest(whole),
+    }
     write_sidecar(tracks, described | {"batch": record}, via=whole.parent)
     whole.replace(tracks)
     return Done.of(described)
@@ -80,6 +84,21 @@ def _vouched_for(tracks: Path) -> dict[str, Any] | None:
         return described if described["batch"]["tracks_bytes"] == tracks.stat().st_size else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
+
+
+def _is_outdated_copy(tracks: Path, video: Video, source: str) -> bool:
+    """Whether these are this video's own tracks, untouched, and so can be made again."""
+    before = _vouched_for(tracks)
+    if not before or before["batch"]["tracks_sha256"] != _digest(tracks):
+        return False
+    recipe = before["batch"]["recipe"]
+    unchanged = (recipe["source_bytes"], recipe["source_modified"]) == (video.size, video.modified)
+    return unchanged or before["source"] == source
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _set_aside(tracks: Path) -> Path:

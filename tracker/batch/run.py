@@ -39,11 +39,18 @@ class Batch:
         if plan.out.exists() and not plan.out.is_dir():
             raise OutputError(f"{plan.out} is a file: name a folder")
         check_summary(plan)
+        self._not_video = 0
         self._outcomes: dict[Video, Done | Failed | None] = {}  # None: not known to be a video
 
     @property
     def outcomes(self) -> Outcomes:
         return {video: each for video, each in self._outcomes.items() if each is not None}
+
+    @property
+    def unfinished(self) -> int:
+        """Files that may be videos, and have no outcome yet."""
+        waiting = sum(each is None or each == UNFINISHED for each in self._outcomes.values())
+        return waiting - self._not_video
 
     def stop(self) -> None:
         """Safe to call from a signal handler."""
@@ -122,7 +129,7 @@ class Batch:
                 due = monotonic() + max(_SUMMARY_INTERVAL, 100 * (monotonic() - began))
 
     def _leave_out(self, video: Video) -> None:
-        self._outcomes[video] = None
+        self._outcomes[video], self._not_video = None, self._not_video + 1
         self.left_out[video.name.suffix.lower() or "with no extension"] += 1
 
     def _summarise(self) -> None:

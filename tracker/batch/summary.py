@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from barnface.batch import results
 from barnface.batch.messages import Failed
@@ -12,7 +14,7 @@ from barnface.batch.plan import WORK, Plan
 from barnface.batch.results import Done
 from barnface.batch.videos import Video
 from barnface.errors import OutputError
-from barnface.files import replace_bytes
+from barnface.files import natural_order, replace_bytes
 from barnface.video.wall_clock import Start
 
 COLUMNS = "source,status,frames,duration,face_share,gaps,gap_seconds,start,end,reason,warnings"
@@ -71,31 +73,42 @@ def _row(outcome: Done | Failed) -> Mapping[str, object]:
 
 def _as_text(path: str) -> str:
     """A spreadsheet would run some names as formulas. This is still the same path."""
+    path = path.replace("\r", "\\r")  # the csv module would leave it bare
     return f"./{path}" if path.lstrip()[:1] in "=+-@" else path
 
 
 def _starts(plan: Plan, outcomes: Outcomes) -> Iterator[tuple[Video, Start]]:
-    """`--start` is that of each folder's first video.
-
-    A later one keeps its distance from the one before where both names hold a time, and otherwise
-    follows it directly.
-    """
-    clock = plan.clock
-    before: dict[Path, tuple[datetime | None, datetime | None, Done | Failed]] = {}
-    for video, outcome in outcomes.items():
-        if not clock.start:
-            created = outcome.created if isinstance(outcome, Done) else None
-            yield video, clock.start_of(str(plan.source(video)), created)
-            continue
-        named, time = clock.in_name(str(plan.source(video))).time, None
-        if video.name.parent not in before:
-            time = clock.zoned(clock.start)
-        else:
-            last_time, last_named, last = before[video.name.parent]
-            if last_time and named and last_named:
-                time = last_time + (named - last_named)
-            elif last_time and isinstance(last, Done):
-                time = last_time + timedelta(seconds=last.extent[1] - last.extent[0])
-        before[video.name.parent] = time, named, outcome
+    """Each video's, in order. `--start` shifts the times in names, and chains the other videos."""
+    clock, paths = plan.clock, {video: str(plan.source(video)) for video in outcomes}
+    if not clock.start:
+        for video, outcome in outcomes.items():
+            yield video, clock.start_of(paths[video], getattr(outcome, "created", None))
+        return
+    start, named = (
+        clock.zoned(clock.start),
+        {video: clock.in_name(paths[video]) for video in outcomes},
+    )
+    earliest = min((each.time for each in named.values() if each.time), default=start)
+    starts = {
+        video: Start(start + (own.time - earliest), "option") if own.time else own
+        for video, own in named.items()
+    }
+    ends: dict[Path, datetime | None] = {}  # of the last video so far in each folder
+    for video in sorted(
+        (each for each in outcomes if not named[each].time and not named[each].doubt),
+        key=_recording_order,
+    ):
+        time, outcome = ends.get(video.name.parent, start), outcomes[video]
         unknown = "its start is unknown, since a video before it is not done"
-        yield video, Start(time, "option") if time else Start(None, doubt=unknown)
+        starts[video] = Start(time, "option") if time else Start(None, doubt=unknown)
+        ends[video.name.parent] = None
+        if time and isinstance(outcome, Done):
+            ends[video.name.parent] = time + timedelta(
+                seconds=outcome.extent[1] - outcome.extent[0]
+            )
+    yield from starts.items()
+
+
+def _recording_order(video: Video) -> Any:
+    """GoPro puts a chapter's number before its recording's."""
+    return natural_order(Path(re.sub(r"^G[HX](\d\d)(\d{4})\.", r"G\2_\1.", video.name.name)))

@@ -58,6 +58,7 @@ class Task:
         return done
 
     def _is_video(self) -> bool:
+        self._plan.source(self._video).open("rb").close()  # what cannot be read may be one
         try:
             with self._open() as frames:
                 return len(list(islice(frames, 2))) == 2
@@ -72,17 +73,19 @@ class Task:
     def _track(self) -> dict[str, Any]:
         saved = load_checkpoint(self._checkpoint, self._model, self._plan.recipe(self._video))
         if saved and self._rows.exists() and self._rows.stat().st_size >= saved.row_bytes:
-            with self._open(saved.bookmark) as reader:
-                frames = iter(reader)
-                again = cast(DecodedFrame | None, next(frames, None))
-                # A stream with no true key frames decodes otherwise from its middle.
-                if again and again.checksum() == saved.checksum:
-                    self.resumed_byte = self.byte = saved.bookmark.place.byte
-                    os.truncate(self._rows, saved.row_bytes)
-                    return self._follow(reader, frames, saved.tracking)
+            # A stream with no true key frames may need decoding from its very start.
+            whole = saved.bookmark._replace(place=saved.bookmark.place._replace(lead_in=0))
+            for bookmark in (saved.bookmark, whole):
+                with self._open(bookmark) as reader:
+                    frames = iter(reader)
+                    again = cast(DecodedFrame | None, next(frames, None))
+                    if again and again.checksum() == saved.checksum:
+                        self.resumed_byte = self.byte = bookmark.place.byte
+                        os.truncate(self._rows, saved.row_bytes)
+                        return self._follow(reader, frames, saved.tracking)
         self._checkpoint.unlink(missing_ok=True)
         with self._open() as reader:
-            tracking = TrackingPass(self._model, self._plan.smoothing, reader)
+            tracking = TrackingPass(self._model, self._plan.smoothing, reader, self._plan.zones)
             self._rows.unlink(missing_ok=True)
             return self._follow(reader, iter(reader), tracking)
 
@@ -112,6 +115,8 @@ class Task:
 
     def _publish(self, described: dict[str, Any]) -> Done:
         plan, whole = self._plan, self._rows
+        if plan.source(self._video).stat().st_mtime_ns != self._video.modified:
+            described["warnings"].append("it changed while it was read: run the batch again")
         if plan.suffix == ".parquet":
             whole = self._rows.with_suffix(plan.suffix)
             for size in convert_csv(self._rows, whole, columns_of(self._model.skeleton)):

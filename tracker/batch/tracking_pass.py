@@ -1,7 +1,7 @@
 """One pass of a tracker over a source: each frame's result, and an account of the whole."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -11,10 +11,12 @@ from barnface.frame import Frame
 from barnface.model.model import Model
 from barnface.tracking.smoother import Smoother
 from barnface.tracking.tracker import Tracker
+from barnface.tracking.zone_motion import ZoneMotion
 from barnface.video.decoded import DecodedFrame
 from barnface.video.pictures import PictureFrame
 from barnface.video.reader import Reader
 from barnface.video.timeline import longest_step
+from barnface.zones import Zone
 
 
 class Result(NamedTuple):
@@ -27,9 +29,12 @@ class Result(NamedTuple):
 class TrackingPass:
     """Holds no picture and no file, so that it can be stored between any two frames."""
 
-    def __init__(self, model: Model, smoothing: str, reader: Reader) -> None:
+    def __init__(
+        self, model: Model, smoothing: str, reader: Reader, zones: Sequence[Zone] = ()
+    ) -> None:
         self.smoothing, self._live = smoothing, reader.live
-        self._tracker = Tracker(model, smooth=smoothing != "none")
+        self._tracker = Tracker(model, smooth=smoothing != "none", muzzle=True)
+        self._zones = ZoneMotion(zones)
         self._smoother = Smoother(self._tracker) if smoothing == "backward" else None
         self._waiting: deque[tuple[int, str | None]] = deque()  # frames' numbers and pictures
         self._step = max(reader.usual_step, 1 / reader.fps if reader.fps else 0)
@@ -40,6 +45,7 @@ class TrackingPass:
     def update(self, frame: Frame) -> list[Result]:
         """The results that this frame completes. Smoothed backwards, they come late, in blocks."""
         self.size = self.size or frame.size
+        self._zones.update(frame)
         numbered = not self._live and isinstance(frame, DecodedFrame | PictureFrame)
         picture = frame.path.name if isinstance(frame, PictureFrame) else None
         self._waiting.append((frame.index if numbered else self.frames, picture))  # type: ignore[attr-defined]
@@ -82,4 +88,8 @@ class TrackingPass:
             "backend": model.backend.name,
             "smoothing": self.smoothing,
             "settings": {"threshold": model.spec.threshold, "fps": reader.fps, **settings},
+            "zones": [
+                asdict(zone) | {"motion": shares}
+                for zone, shares in zip(self._zones.zones, self._zones.shares, strict=True)
+            ],
         }

@@ -16,12 +16,13 @@ _VIDEO_SUFFIXES = """
     .y4m
 """
 _VIDEO = frozenset(_VIDEO_SUFFIXES.split())
-# Python's own table, which is the same on every machine.
-_NOT_VIDEO = {".parquet", ".slp", ".thm", ".webp", ".xlsx"} | {
+# Action cameras' small copies, and Python's own table, which is the same on every machine.
+_NOT_VIDEO = {".lrf", ".lrv", ".parquet", ".slp", ".thm", ".webp", ".xlsx"} | {
     suffix
     for suffix, kind in mimetypes.MimeTypes().types_map[True].items()
     if not kind.startswith("video/") and kind != "application/octet-stream"
 }
+_LONGEST_NAME = 255 - len(".parquet.json")  # bytes
 _SYSTEM = frozenset({"$recycle.bin", "system volume information", "lost+found", "@eadir"})
 
 
@@ -81,4 +82,8 @@ def _examined(path: Path, folder: Path, certain: bool) -> Video:
         return Video(name, fault=f"cannot read it: {error.strerror}")
     if not stat.S_ISREG(status.st_mode):
         return Video(name, certain=certain, fault="it is a pipe or a device, not a file")
+    if len(os.fsencode(path.name)) > _LONGEST_NAME:
+        return Video(
+            name, certain=certain, fault="its name leaves no room for an extension: shorten it"
+        )
     return Video(name, status.st_size, status.st_mtime_ns, certain)

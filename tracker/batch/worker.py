@@ -54,6 +54,8 @@ class Worker:
             activity = task.activity + self._counted.calls
             return Progress(task.resumed_byte, task.byte, task.saved_frames, activity)
         self._current = None
+        if running.exception() and not self._plan.folder.is_dir():
+            return Fatal(f"{self._plan.folder} is gone: is its disk still there?")
         try:
             return running.result() or Skipped()
         except BarnfaceError as error:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from barnface.cli import common, when
+from barnface.zones import Zone
 
 if TYPE_CHECKING:
     from barnface.batch.crew import Hiring
@@ -39,6 +40,7 @@ _MOST_ON_A_GPU = 8  # workers, each of which takes its own share of the GPU's me
 @common.model_option
 @common.backend_option
 @common.smooth_option
+@common.zone_option
 @when.options
 @click.option(
     "--workers",
@@ -68,6 +70,7 @@ def batch(
     model: str,
     backend: str,
     smooth: str,
+    zones: tuple[Zone, ...],
     start: datetime | None,
     timezone: tzinfo | None,
     date_order: str | None,
@@ -96,6 +99,7 @@ def batch(
         smooth,
         fps,
         when.wall_clock(start, timezone, date_order),
+        zones,
     )
     run = Batch(plan)
     with common.stopped_by_signals(run.stop), closing(BatchProgress()) as progress:
@@ -131,21 +135,20 @@ def _conclude(run: "Batch", output: Path) -> int:
 
     outcomes = list(run.outcomes.values())
     done = [each for each in outcomes if isinstance(each, Done)]
-    unfinished = outcomes.count(UNFINISHED)
     if run.left_out:
         kinds = ", ".join(f"{count} {kind}" for kind, count in run.left_out.most_common())
         common.say(f"Left out, as hidden or not video: {kinds}")
     if not outcomes and not run.stopping:
         raise click.ClickException(f"{run.plan.folder} holds no videos")
     counts = {
-        "failed": len(outcomes) - len(done) - unfinished,
-        "not finished": unfinished,
+        "failed": len(outcomes) - len(done) - outcomes.count(UNFINISHED),
+        "not finished": run.unfinished,
         "with gaps": sum(each.gaps > 0 for each in done),
         "with warnings": sum(bool(warnings_of(each)) for each in done),
     }
     others = "".join(f", {name}: {count}" for name, count in counts.items() if count)
     common.say(f"Videos done: {len(done)}{others}. See {output / 'summary.csv'}")
-    if unfinished:
+    if run.unfinished:
         common.say("Stopped before the end. The same command goes on from here.")
         return common.INTERRUPTED
     return 1 if counts["failed"] else 0

@@ -17,7 +17,12 @@ class BatchProgress:
 
     def __init__(self) -> None:
         self._bar = tqdm(
-            total=1, disable=None, leave=False, dynamic_ncols=True, bar_format="{bar} {desc}"
+            total=1,
+            miniters=0,
+            disable=None,
+            leave=False,
+            dynamic_ncols=True,
+            bar_format="{bar} {desc}",
         )
         self._reached: dict[Video, int] = {}
         self._total = self._passed = self._worked = (

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from barnface.zones import MAX_ZONES, Zone
+
 if TYPE_CHECKING:
     from barnface.batch.job import Job
     from barnface.model.model import Model
@@ -24,6 +26,12 @@ class Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
         return self.fail(f"{value} is not a number", param, ctx) if math.isnan(number) else number
+
+
+def _distinct(_: click.Context, __: click.Parameter, zones: tuple[Zone, ...]) -> tuple[Zone, ...]:
+    if len({zone.name.lower() for zone in zones}) < len(zones) or len(zones) > MAX_ZONES:
+        raise click.BadParameter(f"give at most {MAX_ZONES} zones, each with its own name")
+    return zones
 
 
 model_option = click.option(
@@ -52,6 +60,15 @@ fps_option = click.option(
     type=Number(1e-5, 1e4),
     metavar="RATE",
     help="Track at most this many frames a second.  [default: all]",
+)
+zone_option = click.option(
+    "--zone",
+    "zones",
+    type=Zone.parse,
+    multiple=True,
+    callback=_distinct,
+    metavar="NAME=X1,Y1,X2,Y2",
+    help="A region such as the feeder, in pixels. Repeat it for more.",
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from barnface.cli import common, when
+from barnface.zones import Zone
 
 
 @click.command()
@@ -27,6 +28,7 @@ from barnface.cli import common, when
     metavar="RATE",
     help="Pictures a second, where a folder holds a video's frames.",
 )
+@common.zone_option
 @when.options
 @common.overwrite_option
 def track(
@@ -38,6 +40,7 @@ def track(
     smooth: str,
     fps: float | None,
     picture_rate: float,
+    zones: tuple[Zone, ...],
     start: datetime | None,
     timezone: tzinfo | None,
     date_order: str | None,
@@ -63,6 +66,7 @@ def track(
         smooth,
         overwrite,
         clock=clock,
+        zones=zones,
         settings={"picture_rate": picture_rate},
     )
     common.run_job(job)

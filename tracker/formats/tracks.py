@@ -14,6 +14,7 @@ from barnface.formats.csv_table import CsvTable
 from barnface.skeleton import Skeleton
 
 FORMAT_VERSION = 1
+MUZZLE_COLUMNS = ("muzzle_along", "muzzle_across")
 
 
 class Table(Protocol):
@@ -36,7 +37,7 @@ def columns_of(skeleton: Skeleton, pictures: bool = False) -> dict[str, type]:
     columns |= {"species": str} | dict.fromkeys(("score", "x1", "y1", "x2", "y2"), float)
     for name in skeleton.names:
         columns |= dict.fromkeys((f"{name}_x", f"{name}_y", f"{name}_confidence"), float)
-    return columns | ({"picture": str} if pictures else {})
+    return columns | ({"picture": str} if pictures else {}) | dict.fromkeys(MUZZLE_COLUMNS, float)
 
 
 def write_sidecar(tracks: Path, description: Mapping[str, Any], via: Path | None = None) -> None:
@@ -83,8 +84,10 @@ class TracksWriter:
             keypoints = np.column_stack(
                 [face.points.round(2), face.confidence.astype(float).round(3)]
             )
+            shift = face.muzzle_shift
+            muzzle = [round(each, 5) for each in shift] if shift else [None, None]
             self._table.append(
-                first + face.box.round(2).tolist() + keypoints.ravel().tolist() + last
+                first + face.box.round(2).tolist() + keypoints.ravel().tolist() + last + muzzle
             )
 
     def close(self) -> None:

@@ -5,10 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from barnface.face import Face
+from barnface.frame import Frame
 from barnface.geometry import Array, clip_boxes
+from barnface.head import Head
 from barnface.model.model import Sighting
 from barnface.model.reading import Reading
 from barnface.tracking.kalman import FaceFilter, Step, positions
+from barnface.tracking.muzzle import MuzzleMeter
 
 LONGEST_STEP = 0.55  # seconds; frames further apart are searched afresh, like photographs
 COAST = 1.0  # seconds for which an unseen face is still reported, as predicted
@@ -26,6 +29,8 @@ class Track:
         # anything, since each of its crops follows from its own last answer.
         self.belief, self.scans = sighting.score, 1
         self.filter = FaceFilter(sighting.reading, time)
+        self._muzzle = MuzzleMeter()
+        self._muzzle_shift: tuple[float, float] | None = None
         self._species = sighting.reading.species * sighting.score
 
     @property
@@ -55,6 +60,11 @@ class Track:
         self.reading, self.seen = reading, time
         self._species = self._species + reading.species * reading.face
 
+    def watch_muzzle(self, frame: Frame, head: Head) -> None:
+        confidence = self.reading.confidence * (not self.unseen)
+        points, box = positions(self.filter.step.state)
+        self._muzzle_shift = self._muzzle.update(frame, head, points, box, confidence)
+
     def estimate(
         self, species: tuple[str, ...], size: tuple[int, int], filtered: bool
     ) -> "Estimate":
@@ -68,6 +78,7 @@ class Track:
             self.reading.spread.copy(),
             self.number,
             "predicted" if self.unseen else "measured",
+            self._muzzle_shift,
         )
         if filtered or self.unseen:
             face = moved_to(face, self.filter.step.state, size)

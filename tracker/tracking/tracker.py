@@ -10,6 +10,7 @@ import numpy as np
 from barnface.face import Face
 from barnface.frame import Frame
 from barnface.geometry import Array, areas, clip_boxes, iou
+from barnface.head import Head
 from barnface.model.model import Model, Sighting, repeats
 from barnface.model.reading import Reading
 from barnface.model.windows import Proposals, Window
@@ -51,10 +52,12 @@ class Tracker:
     """Follows the faces in one stream. Several trackers may share a model.
 
     With `smooth=False` the points are the network's own, and the filter only places the crops.
+    With `muzzle`, each face also has its `muzzle_shift`, which shows chewing.
     """
 
-    def __init__(self, model: Model, smooth: bool = True) -> None:
+    def __init__(self, model: Model, smooth: bool = True, muzzle: bool = False) -> None:
         self.model, self.smooth = model, smooth
+        self._head = Head(model.skeleton.names) if muzzle else None
         self._numbered = 0
         self._tracks: list[Track] = []
         self._time = -np.inf
@@ -101,6 +104,8 @@ class Tracker:
             # A whole search is all the evidence that a first frame or a photograph will get.
             if track.number is None and (afresh or self._passes_probation(track)):
                 track.number = self._numbered = self._numbered + 1
+            if self._head:
+                track.watch_muzzle(frame, self._head)
         return [
             track.estimate(self.model.spec.species, frame.size, self.smooth)
             for track in self._tracks

@@ -18,6 +18,7 @@ from barnface.video.decoded import Bookmark, DecodedFrame
 from barnface.video.decoder import Decoder, Picture
 from barnface.video.deinterlace import deinterlaced
 from barnface.video.display import Display
+from barnface.video.fragments import bridged
 from barnface.video.packets import Packets
 from barnface.video.reader import MAX_PIXELS, Reader
 from barnface.video.timeline import Timeline, without_stray_stamps
@@ -28,8 +29,7 @@ _RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": 
 _USUAL_RATE = 25  # frames a second, as FFmpeg too assumes of a stream that gives no times
 _SMALL_FRAME = 600_000  # pixels
 # Opening decodes a frame already, so it needs the limit. A file may be a playlist of addresses.
-# A fragmented MP4's closing index leads past a damaged fragment.
-_FILE_OPTIONS = _LIMIT | {"protocol_whitelist": "file", "use_mfra_for": "pts"}
+_FILE_OPTIONS = _LIMIT | {"protocol_whitelist": "file"}
 _TIMED_FROM_ZERO = ("matroska", "asf", "flv", "nut")  # whose duration includes a late start
 _AVI_UNKNOWN = 1 << 30  # the length in the header of an AVI that was written to a pipe
 _LONGEST_TRAILER = 1 << 18  # bytes
@@ -132,7 +132,11 @@ class ContainerReader(Reader):
         pictures = deinterlaced(self._decoder.pictures(mark.place.lead_in if mark else 0))
         if not self.live:
             pictures = without_stray_stamps(pictures, self.usual_step)
-        return dropwhile(lambda each: each.place != mark.place, pictures) if mark else pictures
+        return (
+            dropwhile(lambda each: each.place.packet != mark.place.packet, pictures)
+            if mark
+            else pictures
+        )
 
     def _frame(self, picture: Picture, display: Display) -> Frame:
         if self._timeline.gaps and self._timeline.gaps[-1] not in self.gaps[-1:]:
@@ -148,7 +152,11 @@ class ContainerReader(Reader):
         mid_packet = self._container.format.name == "mpegts" and size % 188 and size % 192
         if packets.damaged or mid_packet:
             self._timeline.note_damage()
-        reached = max(packets.ends.values(), default=math.inf)  # the sound may outlast the picture
+        # The sound may outlast the picture, but another track's picture is missing from this one.
+        others = {each.index for each in self._container.streams.video if each is not self._stream}
+        reached = max(
+            (end for index, end in packets.ends.items() if index not in others), default=math.inf
+        )
         self._timeline.end(packets.ends.get(self._stream.index), self._promised_end() - reached)
         self.gaps = list(self._timeline.gaps)
         if size - packets.last_byte > max(size / 5, _LONGEST_TRAILER):
@@ -178,7 +186,9 @@ def _open(source: Path | str, name: str) -> InputContainer:
     asked = monotonic()
     try:
         if isinstance(source, Path):
-            return av.open(source, options=_FILE_OPTIONS)
+            return av.open(
+                (source.is_file() and bridged(source)) or source, "r", options=_FILE_OPTIONS
+            )
         options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
         return av.open(urls.for_ffmpeg(source), options=_LIMIT | options, timeout=TIMEOUT)
     except av.FFmpegError as error:

@@ -50,6 +50,10 @@ class DecodedFrame(Frame):
         yuv += [cv2.resize(plane, (width, height)) for plane in colours]
         return cv2.transform(cv2.merge(yuv), to_rgb)
 
+    def cut_grey(self, view: Array, width: int, height: int) -> Array:
+        planes, to_luma, _ = self._planes
+        return resample(planes[0], to_luma @ view, width, height)
+
     @cached_property
     def _planes(self) -> tuple[list[Array], Array, Array]:
         """The Y, U and V planes, the map from the shown picture to Y, and the colour matrix."""

@@ -3,34 +3,38 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import PurePath
 from typing import NamedTuple
 
 _YEAR, _MONTH, _DAY = r"(?P<year>20\d\d)", r"(?P<month>0[1-9]|1[0-2])", r"(?P<day>[0-3]\d)"
 _DATE = rf"(?<!\d){_YEAR}[-_./]?{_MONTH}[-_./]?{_DAY}"
-_LOCAL_DATE = rf"(?<!\d)(?P<either>[0-3]?\d)[-_.](?P<other>[0-3]?\d)[-_.]{_YEAR}"
+_LOCAL_DATE = rf"(?<!\d)(?P<either>[0-3]?\d)(?P<dash>[-_.])(?P<other>[0-3]?\d)(?P=dash){_YEAR}"
 _THEN = r"(?:[-_. T]{0,3}|, | at )"
 _HOUR = r"(?P<hour>[0-2]\d|(?<!\d)\d(?=[.:h]))"
 _MINUTE, _SECOND = r"(?P<minute>[0-5]\d)", r"(?P<second>[0-5]\d)"
 _TIME = rf"{_HOUR}(?P<mark>[-_.:h]?){_MINUTE}"
-_SECONDS = rf"(?:(?:(?P=mark)|m){_SECOND}(?:\.?(?P<thousandths>\d{{3}}))?)"
-# A minus sign mostly leads to the recording's end, so it must come with ISO's letter T.
-_OFFSET = r"\+[01]\d:?[034][05]|(?(iso)-[01]\d:?[03]0|(?!))"
-_ZONE = rf"(?P<zone>Z(?![a-z])|[ _]?(?:UTC|GMT)(?![-+a-z])|(?:{_OFFSET})(?!\d))"
-_AFTER = rf"(?!\d)(?:\s?(?P<half>[ap])m(?![a-z]))?{_ZONE}?"
+_FRACTION = r"(?:(?:\.|-(?=\d{3}Z))?(?P<thousandths>\d{3})(?:\d{3})?)"
+# Without seconds, what follows may show that this is no time: 1440p, 1920x1080, a second date.
+_SECONDS = rf"(?:(?:(?P=mark)|m){_SECOND}{_FRACTION}?|(?![-_.:]\d\d(?!\d)|[pxi](?!\.?\s?m)))"
+_HALF = r"(?:[\s_-]?(?P<half>[ap])\.?\s?m(?![a-z])\.?)"
+# A bare minus sign mostly leads to the recording's end, so it needs ISO's letter T and seconds.
+_OFFSET = r"[01]\d[:_]?[034][05](?!\d)"
+_BARE = rf"\+{_OFFSET}|(?(iso)(?(second)-{_OFFSET}|(?!))|(?!))"
+_ZONE = rf"(?P<zone>Z(?![a-z])|[ _(]*(?:UTC|GMT)(?:[-+](?:{_OFFSET}|1?\d(?!\d)))?|{_BARE})"
+_AFTER = rf"(?!\d){_HALF}?{_ZONE}?"
 _IN_THE_NAME = r"[^/]*$"
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # ch01_20240109174049, 2024-01-09 17.40.49, 2024-01-09T17-40-49+0100, 2024-01-09_17-40
-        rf"{_DATE}(?:(?P<iso>T)|{_THEN}){_TIME}{_SECONDS}?{_AFTER}{_IN_THE_NAME}",
+        rf"{_DATE}(?:(?P<iso>T)|{_THEN}){_TIME}{_SECONDS}{_AFTER}{_IN_THE_NAME}",
         # 25-01-2024 17.40.49, 1-25-2024, 5.40.49pm
-        rf"{_LOCAL_DATE}(?:(?P<iso>T)|{_THEN}){_TIME}{_SECONDS}?{_AFTER}{_IN_THE_NAME}",
+        rf"{_LOCAL_DATE}(?:(?P<iso>T)|{_THEN}){_TIME}{_SECONDS}{_AFTER}{_IN_THE_NAME}",
         # 2024-01-09/001/dav/17/17.40.49-17.45.00, 20240109/174049
         rf"/{_DATE}/(?:[^/]+/){{0,3}}(?:(?P<hour>[0-2]\d)(?P<mark>[-_.]?)){_MINUTE}(?P=mark){_SECOND}(?!\d){_IN_THE_NAME}",
         # 20240109/17/40
-        rf"/{_DATE}/(?P<hour>[0-2]\d)/{_MINUTE}$",
+        rf"/{_DATE}/(?P<hour>[0-2]\d)(?P<mark>/){_MINUTE}$",
     )
 ]
 _UNIX_TIME = re.compile(r"(?:\d\dM\d\dS_)?(1[4-9]\d{8})")
@@ -73,7 +77,7 @@ class WallClock:
 
     def in_name(self, path: str, near: datetime | None = None) -> Start:
         try:
-            named = self._from_name(PurePath(path))
+            named = self._from_name(PurePath(path), tagged=bool(near))
             return Start(self.zoned(named, near), "name") if named else Start(None)
         except AmbiguousTime as error:
             return Start(None, doubt=f"its start is unknown, since {error}")
@@ -111,19 +115,21 @@ class WallClock:
             return time if time > _EARLIEST else None
         return None
 
-    def _from_name(self, path: PurePath) -> datetime | None:
+    def _from_name(self, path: PurePath, tagged: bool) -> datetime | None:
         text = "/" + (path.parent / path.stem).as_posix()
         for found in (each for pattern in _PATTERNS for each in pattern.finditer(text)):
             fields = {key: value for key, value in found.groupdict().items() if value}
             if "either" in fields:
                 fields |= self._day_and_month(fields["either"], fields["other"])
-            if fields["hour"] == "00" != fields["minute"] and not fields.keys() & {
-                "mark",
-                "second",
-            }:
-                raise AmbiguousTime(
-                    f"00{fields['minute']} in its name may be a count: give --start"
-                )
+            # 0001, or 000123 with no date beside it, is as likely a count as a time.
+            if "mark" not in fields and ("second" not in fields or found.re is _PATTERNS[2]):
+                if tagged:
+                    continue
+                if (
+                    fields["hour"] == "00"
+                    and fields["minute"] + fields.get("second", "00") != "0000"
+                ):
+                    raise AmbiguousTime("the number in its name may be a count, not a time")
             if path.name.startswith("PXL_"):  # Google's phones name their files in UTC
                 fields["zone"] = "Z"
             with suppress(ValueError):  # digits that only look like a date
@@ -147,8 +153,9 @@ def _assembled(fields: dict[str, str]) -> datetime:
     )
     if half := fields.get("half"):
         hour = hour % 12 + 12 * (half.lower() == "p")
-    offset = fields.get("zone", "")
-    zone = (
-        datetime.strptime(offset, "%z").tzinfo if offset[-1:].isdigit() else UTC if offset else None
-    )
+    zone = UTC if "zone" in fields else None
+    if offset := re.search(r"([-+])(\d\d?)[:_]?(\d\d)?$", fields.get("zone", "")):
+        zone = timezone(
+            int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        )
     return datetime(year, month, day, hour, minute, second, 1000 * thousandths, zone)

@@ -1,0 +1,1 @@
+"""From tracks to measures for each second, and to bouts."""

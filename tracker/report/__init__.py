@@ -1,0 +1,1 @@
+"""Measures, bouts and a page, from tracks."""
