@@ -10,7 +10,9 @@ import av
 import cv2
 import numpy as np
 
+from barnface.formats.coco import load_coco
 from barnface.geometry import Array, centres, resample, scaling, sizes
+from barnface.video.pictures import read_picture
 
 NOISE = 4  # grey levels
 
@@ -38,6 +40,8 @@ class Script:
     weave_amplitude: float = 0.4
     walk: float = 0  # strides a second, with a nod to each; the head crosses the picture
     flicker: float = 0
+    flicker_depth: float = 0.15
+    pulse: bool = False  # the picture blurs through each second, and is sharp again at the next
     noise: float = NOISE
     quality: int = 26  # x264's CRF; a key frame comes every second
 
@@ -86,8 +90,10 @@ def pictures(portrait: Portrait, script: Script, seed: int = 0) -> Iterator[tupl
         move = cv2.getRotationMatrix2D((width / 2, height / 2), 10 * sway + 4 * math.sin(stride), 1)
         move[:, 2] += (x * head, 0.08 * head * math.sin(stride))
         face, alpha = (cv2.warpAffine(each, move, (width, height)) for each in (face, matte))
-        light = 1 + 0.15 * math.sin(math.tau * script.flicker * time)
+        light = 1 + script.flicker_depth * math.sin(math.tau * script.flicker * time)
         image = cv2.blendLinear(face, wall, alpha, 1 - alpha) * np.float32(light)
+        if script.pulse:
+            image = cv2.GaussianBlur(image, (9, 9), 0.3 + 1.5 * (time % 1))
         image += script.noise * rng.standard_normal((height, width, 1), np.float32)
         yield float(time), image.clip(0, 255).astype(np.uint8)
 
@@ -111,9 +117,6 @@ def film(portrait: Portrait, script: Script, path: Path, seed: int = 0) -> Path:
 
 def portraits(labels_path: Path, count: int) -> list[Portrait]:
     """Large faces that are alone in their picture, of each species in turn."""
-    from barnface.formats.coco import load_coco
-    from barnface.video.pictures import read_picture
-
     labels = load_coco(labels_path)
     mouth, nose = map(labels.skeleton.names.index, ("mouth", "nose"))
     suited = [

@@ -64,7 +64,7 @@ def test_no_face_gives_a_header_and_says_so(tmp_path):
     cv2.imwrite("wall.png", drawn_horse.picture())
     result = barnface("track", "wall.png", "-o", "t.parquet")
     assert (result.exit_code, "no face found" in result.stderr) == (0, True)
-    assert pyarrow.parquet.read_table("t.parquet").shape == (0, 43)
+    assert pyarrow.parquet.read_table("t.parquet").shape == (0, 44)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.json", "t.mp4"])

@@ -58,7 +58,11 @@ def test_a_broken_fragment_costs_only_itself(tmp_path, noise, offset):
     path.write_bytes(content)
     reader = read_video(path)
     times = [frame.time for frame in reader]
-    assert (len(times), times[-1], len(reader.gaps)) == (pytest.approx(190, abs=2), pytest.approx(7.96), 1)
+    assert (len(times), times[-1], len(reader.gaps)) == (
+        pytest.approx(190, abs=2),
+        pytest.approx(7.96),
+        1,
+    )
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])

@@ -27,3 +27,7 @@ class OutputError(BarnfaceError):
 
 class BatchError(BarnfaceError):
     """A batch cannot go on with any of its videos."""
+
+
+class TracksError(BarnfaceError):
+    """A tracks file cannot be understood."""

@@ -1,9 +1,17 @@
 """One face in one picture."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from barnface.geometry import Array
+
+
+class MuzzleMotion(NamedTuple):
+    """Since the last frame, and against the rest of the head."""
+
+    along: float  # head lengths, away from the poll
+    across: float
+    light: float  # the share by which the head brightened, which can pass for motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,5 +26,4 @@ class Face:
     uncertainty: Array  # (K,) the network's standard deviation along each axis, for a visible point
     track: int | None = None  # None outside a tracker
     state: Literal["measured", "predicted"] = "measured"
-    # Head lengths that the muzzle moved on the head since the last frame: along it, and across.
-    muzzle_shift: tuple[float, float] | None = None
+    muzzle_motion: MuzzleMotion | None = None  # only from a tracker that is asked for it

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from uuid import uuid4
 
@@ -23,18 +24,31 @@ def sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def replace_bytes(path: Path, data: bytes, via: Path | None = None) -> None:
-    """Readers see the old file or the new one, never a part of either.
+@contextmanager
+def replaced(path: Path, via: Path | None = None) -> Iterator[Path]:
+    """Write to the path that this yields. Readers see the old file or the new, never a part.
 
-    The part is written beside it, or in the folder `via` on the same disk, where a kill leaves it.
+    The part lies beside it, or in the folder `via` on the same disk, where a kill leaves it.
     """
     partial = (via or path.parent) / f".{uuid4().hex}.part"
     try:
-        partial.write_bytes(data)
+        yield partial
         sync(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def replace_bytes(path: Path, data: bytes, via: Path | None = None) -> None:
+    with replaced(path, via) as partial:
+        partial.write_bytes(data)
+
+
+def as_spreadsheet_text(path: str) -> str:
+    """A spreadsheet would run some names as formulas. With a dot first, it is the same path."""
+    # The csv module would leave a carriage return bare, and a name need not be UTF-8.
+    path = path.replace("\r", "\\r").encode(errors="backslashreplace").decode()
+    return f"./{path}" if path.lstrip()[:1] in "=+-@" else path
 
 
 def check_outputs(outputs: Iterable[Path], overwrite: bool, inputs: Iterable[Path] = ()) -> None:

@@ -21,14 +21,14 @@ class Rows(NamedTuple):
     box: Array  # (N, 4)
     points: Array  # (N, K, 2)
     confidence: Array  # (N, K)
-    muzzle_shift: Array  # (N, 2); NaN where it was not measured
+    muzzle_motion: Array  # (N, 3); NaN where it was not measured
 
     @classmethod
     def of(cls, faces: Sequence[Face], time: float, frame: int = 0) -> "Rows":
         """One frame's faces, of which there must be at least one."""
         fields = [
             (frame, time, face.track, face.state == "measured", face.species, face.score, face.box,
-             face.points, face.confidence, face.muzzle_shift or (np.nan, np.nan))
+             face.points, face.confidence, face.muzzle_motion or [np.nan] * 3)
             for face in faces
         ]  # fmt: skip
         return cls(*map(np.array, zip(*fields, strict=True)))

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+HEAD_DOWN = 1 / 3  # the lowest part of the picture, where a head counts as down
 MAX_ZONES, _MAX_CORNERS = 16, 100
 
 
@@ -16,9 +17,7 @@ class Zone:
     def __post_init__(self) -> None:
         # A name becomes part of a column's heading, where a spreadsheet might run it.
         if not (self.name[:1].isalnum() and self.name.isprintable() and len(self.name) <= 40):
-            raise ValueError(
-                f"a zone's name starts with a letter or digit, and has at most 40 characters: {self.name!r}"
-            )
+            raise ValueError(f"{self.name!r} needs a letter or digit first, and 40 at the most")
         if not 3 <= len(self.corners) <= _MAX_CORNERS:
             raise ValueError(f"the zone {self.name} needs 3 to {_MAX_CORNERS} corners")
         xs, ys = zip(*self.corners, strict=True)

@@ -16,7 +16,7 @@ _STATE_PACKAGES = ("barnface.tracking.",)
 _STATE = {
     "barnface.batch.checkpoint": {"Checkpoint"},
     "barnface.batch.tracking_pass": {"TrackingPass"},
-    "barnface.face": {"Face"},
+    "barnface.face": {"Face", "MuzzleMotion"},
     "barnface.head": {"Head"},
     "barnface.model.reading": {"Reading"},
     "barnface.model.windows": {"Proposals", "Window"},

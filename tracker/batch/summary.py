@@ -14,7 +14,7 @@ from barnface.batch.plan import WORK, Plan
 from barnface.batch.results import Done
 from barnface.batch.videos import Video
 from barnface.errors import OutputError
-from barnface.files import natural_order, replace_bytes
+from barnface.files import as_spreadsheet_text, natural_order, replace_bytes
 from barnface.video.wall_clock import Start
 
 COLUMNS = "source,status,frames,duration,face_share,gaps,gap_seconds,start,end,reason,warnings"
@@ -43,7 +43,7 @@ def write_summary(plan: Plan, outcomes: Outcomes) -> None:
         if isinstance(outcome, Done):
             clock = start.described(plan.clock, lead=-outcome.extent[0])
             outcome = outcomes[video] = results.set_clock(plan, video, outcome, clock)
-        writer.writerow({"source": _as_text(video.name.as_posix()), **_row(outcome)})
+        writer.writerow({"source": as_spreadsheet_text(video.name.as_posix()), **_row(outcome)})
     replace_bytes(
         summary_path(plan), text.getvalue().encode(errors="backslashreplace"), via=plan.out / WORK
     )
@@ -55,7 +55,7 @@ def warnings_of(done: Done) -> list[str]:
 
 def _row(outcome: Done | Failed) -> Mapping[str, object]:
     if isinstance(outcome, Failed):
-        return {"status": "failed", "reason": _as_text(outcome.reason)}
+        return {"status": "failed", "reason": as_spreadsheet_text(outcome.reason)}
     start = outcome.clock["start"]
     end = start and datetime.fromisoformat(start) + timedelta(seconds=outcome.duration)
     return {
@@ -69,12 +69,6 @@ def _row(outcome: Done | Failed) -> Mapping[str, object]:
         "end": end and end.isoformat(),
         "warnings": "; ".join(warnings_of(outcome)),
     }
-
-
-def _as_text(path: str) -> str:
-    """A spreadsheet would run some names as formulas. This is still the same path."""
-    path = path.replace("\r", "\\r")  # the csv module would leave it bare
-    return f"./{path}" if path.lstrip()[:1] in "=+-@" else path
 
 
 def _starts(plan: Plan, outcomes: Outcomes) -> Iterator[tuple[Video, Start]]:

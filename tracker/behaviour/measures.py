@@ -10,15 +10,13 @@ from barnface.behaviour.ticks import RATE, Ticks, each_second
 from barnface.geometry import Array
 
 CONTEXT = 32  # seconds before and after one that can change its measures
-SMALLEST_CHEWING_HEAD = 48  # pixels
+SMALLEST_CHEWING_HEAD = 32  # pixels
 
 _CHEWING, _WEAVING = Band(5, 0.7, 2.5), Band(10, 0.25, 1.5)
-_CHEW_GAP, _MOTION_GAP = (
-    1 / 7,
-    0.35,
-)  # the most seconds between frames for chewing; for other motion
-# Amplitudes, in head lengths.
-_CHEW, _WEAVE = 0.003, 0.15
+_CHEW_GAP, _MOTION_GAP = 1 / 7, 0.35  # the most seconds between frames
+_CHEW, _WEAVE = 0.004, 0.15  # the least amplitudes, in head lengths
+_NOD_SHARE, _FLICKER_SHARE = 0.25, 0.06  # of their amplitudes, in head lengths
+_DROWNING = 0.012  # head lengths a tick: other motion of the muzzle, which would hide chewing
 _STILL = 0.05  # head lengths a second
 _EAR_TURN, _EAR_TICKS = 25, 3  # degrees within so many ticks make a movement
 _EAR_WINDOW, _LEAST_EAR_SECONDS = 30, 10  # seconds either way; of which so many must show an ear
@@ -30,7 +28,7 @@ def longest_gap(view: View) -> float:
 
 
 def measure(signals: Columns, view: View) -> Columns:
-    """For every second that the signals span, in order of track. Those near the ends lack context."""
+    """For every second that the signals span, by track. Those near the ends lack context."""
     ticks = Ticks(signals, _reach(view), longest_gap(view))
     length, x, y = (ticks.of(signals[name]) for name in ("length", "x", "y"))
     quick = np.where(ticks.gap <= _MOTION_GAP, 1, np.nan)
@@ -70,7 +68,8 @@ def measure(signals: Columns, view: View) -> Columns:
         seconds["head_length"] >= SMALLEST_CHEWING_HEAD
     )
     muzzle = [ticks.steps(signals[name]) for name in ("along", "across")]
-    seconds["chewing"], seconds["chew_hz"] = _chewing(muzzle, [sideways, upright], fit)
+    light = ticks.steps(signals["light"])
+    seconds["chewing"], seconds["chew_hz"] = _chewing(muzzle, [sideways, upright], light, fit)
     seconds["weaving"], seconds["weave_hz"] = _weaving(sideways, upright, length)
     return {name: column[ticks.real] for name, column in seconds.items()}
 
@@ -84,14 +83,20 @@ def _window_mean(ticks: Array, band: Band) -> Array:
     return np.nansum(around, 1) / (~np.isnan(around)).sum(1).clip(1)
 
 
-def _chewing(muzzle: list[Array], head: list[Array], fit: Array) -> tuple[Array, Array]:
-    jaw, nodding = rhythm_of(muzzle, _CHEWING), rhythm_of(head, _CHEWING)
-    # A head that nods or sways drags its muzzle over the background and turns it, in step.
-    in_step = abs(nodding.hz - jaw.hz) < 1 / _CHEWING.seconds
-    weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.7 * _CHEW)
-    weak &= ~(in_step & (nodding.amplitude > 4 * jaw.amplitude))
+def _chewing(
+    muzzle: list[Array], head: list[Array], light: Array, fit: Array
+) -> tuple[Array, Array]:
+    jaw = rhythm_of(muzzle, _CHEWING)
+    weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.7 * _CHEW) & (jaw.presence > 0.25)
+    # A nod drags the muzzle over the background, and a flicker burns out its highlights. Each then
+    # shows as a smaller motion of the muzzle, in step.
+    for cause, share in ((head, _NOD_SHARE), ([light], _FLICKER_SHARE)):
+        other = rhythm_of(cause, _CHEWING)
+        in_step = abs(other.hz - jaw.hz) < 1 / _CHEWING.seconds
+        weak &= ~(in_step & (share * other.amplitude > jaw.amplitude))
     strong = weak & (jaw.purity > 0.5) & (jaw.amplitude > _CHEW) & (jaw.coverage > 0.8)
     observed = fit & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
+    observed &= weak | (jaw.unexplained < _DROWNING)
     state = state_of(strong, weak, observed, shortest=4)
     return state, rate_during(state, jaw.hz, weak)
 
@@ -104,7 +109,8 @@ def _weaving(sideways: Array, upright: Array, length: Array) -> tuple[Array, Arr
     )
     on_the_spot = (travel < 0.5 + 2.5 * sway.amplitude) & (approach < 0.35)
     level = _window_mean(sideways**2, _WEAVING) > _window_mean(upright**2, _WEAVING)
-    weak = (sway.purity > 0.45) & (sway.amplitude > 0.4 * _WEAVE) & on_the_spot & level
+    weak = (sway.purity > 0.45) & (sway.amplitude > 0.4 * _WEAVE) & (sway.presence > 0.15)
+    weak &= on_the_spot & level
     strong = weak & (sway.purity > 0.65) & (sway.amplitude > 0.8 * _WEAVE) & (sway.coverage > 0.8)
     observed = ~np.isnan(sway.hz + each_second(sideways, least=5))
     state = state_of(strong, weak, observed, shortest=8)

@@ -22,6 +22,8 @@ class Rhythm(NamedTuple):
     hz: Array
     amplitude: Array  # of the position, in the steps' units
     purity: Array  # from 0 to 1: the share of the speed's variance that the wave explains
+    unexplained: Array  # the root mean square of the rest of the steps
+    presence: Array  # the variance in the second itself, over that in its window
     coverage: Array  # from 0 to 1: the share of the window that is known
 
 
@@ -40,7 +42,7 @@ def rhythm_of(steps: list[Array], band: Band) -> Rhythm:
     """
     known = ~np.isnan(windows(steps[0], band.seconds))
     coverage = known.mean(1)
-    hz, amplitude, purity = np.full((3, len(known)), np.nan)
+    hz, amplitude, purity, unexplained, presence = np.full((5, len(known)), np.nan)
     rows = np.flatnonzero(coverage >= 0.5)
     grid, cosines, sines = _waves(band)
     mask = known[rows].astype(np.float32)
@@ -50,12 +52,14 @@ def rhythm_of(steps: list[Array], band: Band) -> Rhythm:
     ss = mask @ sines**2 - count * mean_sin**2
     cs = mask @ (cosines * sines) - count * mean_cos * mean_sin
     explained, total = np.zeros_like(cc), np.zeros(len(rows))
+    own, middle = np.zeros(len(rows)), (band.seconds - 1) * RATE // 2
     for axis in steps:
         speed = np.nan_to_num(windows(axis.astype(np.float32), band.seconds)[rows])
         speed = (speed - speed.sum(1, keepdims=True) / count) * mask
         c, s = speed @ cosines, speed @ sines
         explained += (ss * c**2 - 2 * cs * c * s + cc * s**2) / (cc * ss - cs**2)
         total += np.square(speed).sum(1)
+        own += np.square(speed[:, middle : middle + RATE]).sum(1)
 
     best = explained.argmax(1).clip(1, len(grid) - 2)
     below, peak, above = (explained[np.arange(len(rows)), best + side] for side in (-1, 0, 1))
@@ -66,7 +70,9 @@ def rhythm_of(steps: list[Array], band: Band) -> Rhythm:
     )
     in_band = (hz[rows] > 0.95 * band.lowest) & (hz[rows] < 1.05 * band.highest)
     purity[rows] = in_band * peak / (total + 1e-20)
-    return Rhythm(hz, amplitude, purity, coverage)
+    unexplained[rows] = np.sqrt((total - in_band * peak).clip(0) / count[:, 0])
+    presence[rows] = own / RATE / (total / count[:, 0] + 1e-20)
+    return Rhythm(hz, amplitude, purity, unexplained, presence, coverage)
 
 
 @cache

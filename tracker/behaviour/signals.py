@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from barnface.face import MuzzleMotion
 from barnface.geometry import Array, centres, sizes
 from barnface.head import Head
 from barnface.rows import Rows
-from barnface.zones import Zone
+from barnface.zones import HEAD_DOWN, Zone
 
 Columns = dict[str, Array]  # of one length, with NaN for what cannot be measured
 
 _SEEN = 0.4  # a point's confidence
 _SHORTEST_EAR, _SHORTEST_AXIS = 0.08, 0.2  # head lengths; shorter ones point at the camera
-HEAD_DOWN = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,7 @@ def signals_of(rows: Rows, view: View) -> Columns:
         "head_height": 1 - centre[:, 1] / (view.size[1] if view.size else np.nan),
         "head_pitch": np.degrees(np.arctan2(axis.imag, abs(axis.real))),
         "facing": _facing(axis, rows.confidence[:, head.eyes]),
-        "along": rows.muzzle_shift[:, 0],
-        "across": rows.muzzle_shift[:, 1],
+        **dict(zip(MuzzleMotion._fields, rows.muzzle_motion.T, strict=True)),
     }
     for side, ends in zip(("left", "right"), head.ears, strict=True):
         angle = np.full(len(length), np.nan)
@@ -73,7 +72,7 @@ def _as_complex(vectors: Array) -> Array:
 
 
 def _facing(axis: Array, eyes: Array) -> Array:
-    """From -1, to the picture's left, to 1. A head in profile may hang straight down, but shows one eye."""
+    """From -1, the picture's left, to 1. A profile may hang straight down, but shows one eye."""
     pointing = axis.real / abs(axis)
     if eyes.shape[1] < 2:
         return pointing

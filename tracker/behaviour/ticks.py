@@ -1,6 +1,6 @@
 """Signals at ten ticks a second, whatever the frame rate.
 
-Every unbroken stretch of every track is laid on one line, with empty seconds between them. A day has
+Every unbroken stretch of every track is laid on one line, with empty seconds between. A day has
 thousands of short tracks, and so they cost no more than one long one.
 """
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from barnface.zones import MAX_ZONES, Zone
+from barnface.zones import HEAD_DOWN, MAX_ZONES, Zone
 
 if TYPE_CHECKING:
     from barnface.batch.job import Job
@@ -70,6 +70,13 @@ zone_option = click.option(
     metavar="NAME=X1,Y1,X2,Y2",
     help="A region such as the feeder, in pixels. Repeat it for more.",
 )
+head_down_option = click.option(
+    "--head-down",
+    type=Number(0, 1),
+    default=HEAD_DOWN,
+    metavar="HEIGHT",
+    help="The share of the picture's height below which a head is down.  [default: a third]",
+)
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 
 
@@ -87,8 +94,8 @@ def load_model(name: str, backend: str) -> "Model":
 
 
 @contextmanager
-def progress(total: int | None, unit: str) -> Iterator[Callable[[], object]]:
-    """Yields a function to call after each item. The bar shows only on a terminal."""
+def progress(total: int | None, unit: str) -> Iterator[Callable[..., object]]:
+    """Yields a function to call after each item or count. The bar shows only on a terminal."""
     from tqdm import tqdm
 
     with tqdm(total=total, unit=f" {unit}", disable=None, leave=False, dynamic_ncols=True) as bar:

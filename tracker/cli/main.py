@@ -11,6 +11,8 @@ from barnface.cli.batch import batch
 from barnface.cli.demo import demo
 from barnface.cli.doctor import doctor
 from barnface.cli.evaluate import evaluate
+from barnface.cli.export import export
+from barnface.cli.report import report
 from barnface.cli.track import track
 from barnface.errors import BarnfaceError
 
@@ -28,7 +30,7 @@ class _PlainErrors(click.Group):
 @click.group(
     "barnface",
     cls=_PlainErrors,
-    commands=[track, batch, demo, evaluate, doctor],
+    commands=[track, batch, report, export, demo, evaluate, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="barnface")

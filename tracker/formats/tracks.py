@@ -14,7 +14,7 @@ from barnface.formats.csv_table import CsvTable
 from barnface.skeleton import Skeleton
 
 FORMAT_VERSION = 1
-MUZZLE_COLUMNS = ("muzzle_along", "muzzle_across")
+MUZZLE_COLUMNS = ("muzzle_along", "muzzle_across", "muzzle_light")
 
 
 class Table(Protocol):
@@ -84,8 +84,8 @@ class TracksWriter:
             keypoints = np.column_stack(
                 [face.points.round(2), face.confidence.astype(float).round(3)]
             )
-            shift = face.muzzle_shift
-            muzzle = [round(each, 5) for each in shift] if shift else [None, None]
+            shift = face.muzzle_motion
+            muzzle = [round(each, 5) for each in shift] if shift else [None] * len(MUZZLE_COLUMNS)
             self._table.append(
                 first + face.box.round(2).tolist() + keypoints.ravel().tolist() + last + muzzle
             )

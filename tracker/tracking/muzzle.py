@@ -1,8 +1,8 @@
 """How far the muzzle moves against the rest of the head, from one frame to the next.
 
 The points are too coarse for chewing, so this compares two small crops that follow the head. One
-least-squares fit on their gradients explains the difference by three causes together: what is left of
-the head's own motion, a change of light, and a shift of the muzzle alone.
+least-squares fit on their gradients explains the difference by three causes together: what is left
+of the head's own motion, a change of light, and a shift of the muzzle alone.
 """
 
 import math
@@ -10,6 +10,7 @@ import math
 import cv2
 import numpy as np
 
+from barnface.face import MuzzleMotion
 from barnface.frame import Frame
 from barnface.geometry import Array, scaling
 from barnface.head import Head
@@ -35,8 +36,8 @@ class MuzzleMeter:
 
     def update(
         self, frame: Frame, head: Head, points: Array, box: Array, confidence: Array
-    ) -> tuple[float, float] | None:
-        """The shift since the last frame in head lengths: away from the poll, and across that."""
+    ) -> MuzzleMotion | None:
+        """None for a hidden or blank muzzle, and for the first frame after one."""
         last, self._last = self._last, None
         if not head.complete or confidence[head.muzzle].max() < _LEAST_CONFIDENCE:
             return None
@@ -54,7 +55,10 @@ class MuzzleMeter:
         if shift is None:
             return None
         scale = _SPAN / _SIDE / max(math.hypot(x, y), 1e-6)
-        return (shift[0] * x + shift[1] * y) * scale, (shift[1] * x - shift[0] * y) * scale
+        light = (cv2.mean(crop)[0] + 1) / (cv2.mean(last[1])[0] + 1) - 1
+        return MuzzleMotion(
+            (shift[0] * x + shift[1] * y) * scale, (shift[1] * x - shift[0] * y) * scale, light
+        )
 
 
 def _muzzle_shift(before: Array, now: Array, x: float, y: float) -> list[float] | None:
@@ -76,5 +80,5 @@ def _muzzle_shift(before: Array, now: Array, x: float, y: float) -> list[float] 
 
 
 def _blob(x: float, y: float, radius: float) -> Array:
-    down, across = np.exp(np.square(_AXIS - np.float32([[y], [x]])) / (-2 * radius**2))
+    down, across = np.exp(np.square(_AXIS - np.array([[y], [x]], np.float32)) / (-2 * radius**2))
     return (down[:, None] * across).ravel()

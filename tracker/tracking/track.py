@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from barnface.face import Face
+from barnface.face import Face, MuzzleMotion
 from barnface.frame import Frame
 from barnface.geometry import Array, clip_boxes
 from barnface.head import Head
@@ -30,7 +30,7 @@ class Track:
         self.belief, self.scans = sighting.score, 1
         self.filter = FaceFilter(sighting.reading, time)
         self._muzzle = MuzzleMeter()
-        self._muzzle_shift: tuple[float, float] | None = None
+        self._muzzle_motion: MuzzleMotion | None = None
         self._species = sighting.reading.species * sighting.score
 
     @property
@@ -63,7 +63,7 @@ class Track:
     def watch_muzzle(self, frame: Frame, head: Head) -> None:
         confidence = self.reading.confidence * (not self.unseen)
         points, box = positions(self.filter.step.state)
-        self._muzzle_shift = self._muzzle.update(frame, head, points, box, confidence)
+        self._muzzle_motion = self._muzzle.update(frame, head, points, box, confidence)
 
     def estimate(
         self, species: tuple[str, ...], size: tuple[int, int], filtered: bool
@@ -78,7 +78,7 @@ class Track:
             self.reading.spread.copy(),
             self.number,
             "predicted" if self.unseen else "measured",
-            self._muzzle_shift,
+            self._muzzle_motion,
         )
         if filtered or self.unseen:
             face = moved_to(face, self.filter.step.state, size)

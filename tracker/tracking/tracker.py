@@ -52,7 +52,7 @@ class Tracker:
     """Follows the faces in one stream. Several trackers may share a model.
 
     With `smooth=False` the points are the network's own, and the filter only places the crops.
-    With `muzzle`, each face also has its `muzzle_shift`, which shows chewing.
+    With `muzzle`, each face also has its `muzzle_motion`, which shows chewing.
     """
 
     def __init__(self, model: Model, smooth: bool = True, muzzle: bool = False) -> None:

@@ -27,6 +27,7 @@ TIMEOUT = 10.0  # seconds without an answer from a stream
 _LIMIT = {"max_pixels": str(MAX_PIXELS)}
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
 _USUAL_RATE = 25  # frames a second, as FFmpeg too assumes of a stream that gives no times
+_SEEK_MARGIN = 3.0  # seconds, since some containers seek to a point after the key frame
 _SMALL_FRAME = 600_000  # pixels
 # Opening decodes a frame already, so it needs the limit. A file may be a playlist of addresses.
 _FILE_OPTIONS = _LIMIT | {"protocol_whitelist": "file"}
@@ -78,6 +79,7 @@ class ContainerReader(Reader):
         self.packets = Packets(self._container, stream, self.live)
         self._decoder = Decoder(self.packets, stream, TIMEOUT if self.live else None)
         self._start_at = start_at
+        self.skip_towards = 0.0  # seconds; for a glimpse only, since numbers and gaps go wrong
         self._timeline = copy(start_at.timeline) if start_at else Timeline(self.usual_step)
 
     def stop(self) -> None:
@@ -118,6 +120,8 @@ class ContainerReader(Reader):
             timeline.begin(first.stamp, None if self.live else self._first_stamp())
             if first.stored.is_corrupt or (first.after_damage and not self.live):
                 timeline.note_damage()
+        if self.skip_towards > _SEEK_MARGIN and first.stamp is not None:
+            pictures = self._pictures_near(first.stamp + self.skip_towards - _SEEK_MARGIN)
         yield self._frame(first, display)
         for picture in pictures:
             if picture.after_damage:
@@ -137,6 +141,10 @@ class ContainerReader(Reader):
             if mark
             else pictures
         )
+
+    def _pictures_near(self, stamp: float) -> Iterator[Picture]:
+        self._container.seek(round(stamp * av.time_base))
+        return self._pictures()
 
     def _frame(self, picture: Picture, display: Display) -> Frame:
         if self._timeline.gaps and self._timeline.gaps[-1] not in self.gaps[-1:]:

@@ -1,0 +1,128 @@
+"""Groups recordings by camera, and lays each camera's along one axis of time."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from itertools import accumulate
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from barnface.geometry import Array
+from barnface.report.recording import Recording
+
+# Where a name's date begins, or a folder that is only a date or an hour.
+_FROM_THE_DATE = re.compile(r"(?<!\d)(\d\d?[-_.]\d\d?[-_.])?20\d\d[-_./]?\d\d.*")
+_DATED_FOLDERS = re.compile(r"(?<![^/])20\d\d[-_./]?\d\d[-_./]?\d\d/(\d\d/)?|(?<=/dav/)\d\d/")
+_BINS = 360
+_TICK_STEPS = (
+    1,
+    2,
+    5,
+    10,
+    15,
+    30,
+    60,
+    120,
+    300,
+    600,
+    900,
+    1800,
+    *(3600 * n for n in (1, 2, 3, 6, 12)),
+)
+_DAY = 86_400
+
+
+def cameras_of(recordings: Iterable[Recording]) -> list["Camera"]:
+    """Those of one size are one camera's if their paths differ only from the date on."""
+    groups: dict[tuple[object, ...], list[Recording]] = {}
+    for each in recordings:
+        path = PurePosixPath(_DATED_FOLDERS.sub("", each.name))
+        dated = _FROM_THE_DATE.search(path.name)
+        name = str(path.parent / (path.name[: dated.start()].strip("-_. ") if dated else ""))
+        groups.setdefault((name, each.description.size, bool(each.description.start)), []).append(
+            each
+        )
+    return [Camera(str(key[0]), group) for key, group in groups.items()]
+
+
+class Camera:
+    """The axis follows the clock, unless there is none or it is mostly empty: then it is packed."""
+
+    def __init__(self, name: str, recordings: list[Recording]) -> None:
+        self.recordings = sorted(recordings, key=lambda each: _stamp(each.clock(0)))
+        self.name = (
+            recordings[0].name if len(recordings) == 1 else "All videos" if name == "." else name
+        )
+        self.recorded = sum(each.recorded for each in recordings)
+        starts = [_stamp(each.clock(0)) for each in self.recordings]
+        self.offsets = [start - starts[0] for start in starts]
+        self.by_clock = bool(recordings[0].clock(0)) and self._span() <= 20 * self.recorded + 1
+        if not self.by_clock:
+            self.offsets = [0, *accumulate(each.length for each in self.recordings[:-1])]
+        self.span = max(self._span(), 1)
+        self._width = int(np.ceil(self.span / _BINS))  # seconds in a bin
+        self.bins = int(np.ceil(self.span / self._width))
+
+    def binned(self, name: str) -> tuple[Array, Array]:
+        """For each bin, a series' mean and the share of the bin in which it is known."""
+        total, count = np.zeros((2, self.bins))
+        for recording, offset in zip(self.recordings, self.offsets, strict=True):
+            series = recording.series.get(name, np.empty(0))
+            known = np.flatnonzero(~np.isnan(series))
+            bins = ((known + offset) // self._width).astype(int).clip(0, self.bins - 1)
+            total += np.bincount(bins, series[known], self.bins)
+            count += np.bincount(bins, minlength=self.bins)
+        return total / np.where(count, count, np.nan), (count / self._width).clip(max=1)
+
+    def total(self, name: str) -> tuple[float, int]:
+        """A series' sum, and the seconds in which it is known."""
+        series = [each.series[name] for each in self.recordings if name in each.series]
+        return sum(float(np.nansum(each, dtype=float)) for each in series), sum(
+            int((~np.isnan(each)).sum()) for each in series
+        )
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """Up to five round times, each as its share of the axis and a label."""
+        step = next(
+            (each for each in _TICK_STEPS if self.span <= 5 * each),
+            _DAY * int(np.ceil(self.span / _DAY / 5)),
+        )
+        start = self.recordings[0].clock(0) if self.by_clock else None
+        past = (
+            (start - start.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds()
+            if start
+            else 0
+        )
+        places = np.arange(-past % min(step, _DAY), self.span, step)
+        return [
+            (place / (self.bins * self._width), self._label(place, step))
+            for place in places.tolist()
+        ]
+
+    def _label(self, place: float, step: int) -> str:
+        index = bisect_right(self.offsets, place) - 1
+        clock = self.recordings[index].clock(place - self.offsets[index] + 1e-3)
+        if not clock:
+            return stopwatch(place)
+        if step >= _DAY or not self.by_clock:
+            return f"{clock.day} {clock:%b}" + f" {clock:%H:%M}" * (step < _DAY)
+        return (
+            f"{clock:%H:%M:%S}"
+            if step < 60
+            else f"{clock:%a %H:%M}"
+            if self.span > _DAY
+            else f"{clock:%H:%M}"
+        )
+
+    def _span(self) -> float:
+        return max(at + each.length for at, each in zip(self.offsets, self.recordings, strict=True))
+
+
+def stopwatch(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:")
+
+
+def _stamp(clock: datetime | None) -> float:
+    return clock.timestamp() if clock else 0.0
