@@ -36,6 +36,7 @@ class Script:
     head: int = 110  # pixels
     chew: float = 0
     chew_amplitude: float = 0.02
+    whole_muzzle: bool = False  # otherwise only what is below the lips moves, as in life
     weave: float = 0
     weave_amplitude: float = 0.4
     walk: float = 0  # strides a second, with a nod to each; the head crosses the picture
@@ -64,6 +65,9 @@ def pictures(portrait: Portrait, script: Script, seed: int = 0) -> Iterator[tupl
     jaw = np.exp(
         -np.square((grid - (portrait.mouth - corner) / shrink) / (0.18 * head)).sum(-1) / 2
     )
+    if not script.whole_muzzle:
+        below = (grid - (portrait.mouth - corner) / shrink) @ portrait.down
+        jaw *= np.clip(below / (0.03 * head) + 0.5, 0, 1)
     reach = np.linalg.norm(
         (grid - (width / 2, height / 2)) / (sizes(portrait.box) / shrink), axis=-1
     )

@@ -6,6 +6,7 @@ docs/behaviour.md has the method.
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import click
@@ -92,31 +93,31 @@ def small_heads(model: Model, faces: list[Portrait]) -> None:
             for index, face in enumerate(faces)
         ]
         chewing = joined([each for each in tables if each])["chewing"]
-        print(
-            f"{head} px, of {12 * len(faces)} s: chewing {(chewing == 1).sum()}, wrongly not {(chewing == 0).sum()}"
-        )
+        right, wrong = (chewing == 1).sum(), (chewing == 0).sum()
+        print(f"{head} px, of {12 * len(faces)} s: chewing {right}, wrongly not {wrong}")
+
+
+def sway(model: Model, portrait: Portrait, script: Script, smooth: bool) -> float:
+    """The amplitude of the tracked points at 1 Hz, as a share of the true one."""
+    tracker, seen = Tracker(model, smooth), []
+    for time, image in pictures(portrait, script):
+        faces = tracker.update(Frame(image, time))
+        seen += [(time, face.points[:, 0].mean()) for face in faces[:1] if time > 1]
+    time, x = np.array(seen).T
+    waves = np.column_stack([np.sin(2 * np.pi * time), np.cos(2 * np.pi * time), time**0])
+    return np.hypot(*np.linalg.lstsq(waves, x)[0][:2]) / (script.weave_amplitude * script.head)
 
 
 def kept_sway(model: Model, faces: list[Portrait]) -> None:
-    for rate in (10, 30):
-        for amplitude in (0.05, 0.4):
-            script, kept = Script(6, 0, 6, rate, weave=1, weave_amplitude=amplitude), []
-            for face in faces:
-                tracker = Tracker(model)
-                found = [
-                    (time, tracker.update(Frame(image, time)))
-                    for time, image in pictures(face, script)
-                ]
-                time, x = np.array(
-                    [(time, each[0].box[::2].mean()) for time, each in found if each and time > 1]
-                ).T
-                waves = np.column_stack(
-                    [np.sin(2 * np.pi * time), np.cos(2 * np.pi * time), time**0]
-                )
-                kept.append(np.hypot(*np.linalg.lstsq(waves, x)[0][:2]) / (amplitude * script.head))
-            print(
-                f"a 1 Hz sway of {amplitude} at {rate}: keeps {np.mean(kept):.0%}, at least {min(kept):.0%}"
-            )
+    for rate, amplitude in product((10, 30), (0.05, 0.4)):
+        script = Script(6, 0, 6, rate, weave=1, weave_amplitude=amplitude)
+        live, raw = np.array(
+            [[sway(model, face, script, each) for each in (True, False)] for face in faces]
+        ).T
+        print(
+            f"a 1 Hz sway of {amplitude} at {rate}: {live.mean():.0%} of the truth (least "
+            f"{live.min():.0%}), {(live / raw).mean():.0%} of raw (least {(live / raw).min():.0%})"
+        )
 
 
 PARTS = {

@@ -32,9 +32,8 @@ def report_on_a_day() -> None:
             status = subprocess.check_output([*command, "report", tracks, "-o", folder], text=True)
             took, peak = time.perf_counter() - started, int(status.split("VmHWM:")[1].split()[0])
             page = Path(folder, "report.html").stat().st_size
-        print(
-            f"{name}, {len(rows.time):,} rows: {took:.1f} s, {peak * 1024 / 1e6:.0f} MB, page {page / 1e6:.2f} MB"
-        )
+        print(f"{name}, {len(rows.time):,} rows: {took:.1f} s, {peak * 1024 / 1e6:.0f} MB", end="")
+        print(f", page {page / 1e6:.2f} MB")
 
 
 def track(video: Path, model: Model, measured: bool) -> None:

@@ -51,7 +51,7 @@ def wave(time: Array, hz: float, begin: float = 0, end: float = np.inf) -> Array
 
 
 def night(hours: float, rate: float, seed: int = 0) -> Rows:
-    """A horse that eats, rests, weaves and turns away in turn, with a new track every half minute."""
+    """A horse that eats, rests, weaves and turns away, with a new track every half minute."""
     rng, time = np.random.default_rng(seed), np.arange(0, hours * 3600, 1 / rate)
     spells = np.cumsum(rng.exponential(900, int(20 * hours) + 20))
     doing = rng.choice(4, len(spells), p=[0.45, 0.35, 0.08, 0.12])[np.searchsorted(spells, time)]

@@ -7,7 +7,7 @@ from barnface.geometry import Array
 
 
 class MuzzleMotion(NamedTuple):
-    """Since the last frame, and against the rest of the head."""
+    """Of the lower jaw since the last frame, and against the rest of the head."""
 
     along: float  # head lengths, away from the poll
     across: float

@@ -20,6 +20,10 @@ class Head:
         self.poll = find(*(f"{side}_ear_base" for side in _SIDES)) or self.eyes
         self.ears = [find(f"{side}_ear_base", f"{side}_ear_tip") for side in _SIDES]
         self.complete = bool(self.muzzle and self.poll)
-        self.ends = np.zeros((2, len(names)))  # times (K, 2) points: the muzzle, then the poll
-        for row, part in zip(self.ends, (self.muzzle, self.poll), strict=True):
-            row[part] = 1 / max(len(part), 1)
+        lips = find("mouth", "mouth", "left_mouth", "right_mouth") or self.muzzle
+        # Times (K, 2) points, this gives the middles of the muzzle, poll, lips and nose.
+        self.parts = np.zeros((4, len(names)))
+        for row, part in zip(
+            self.parts, (self.muzzle, self.poll, lips, find("nose") or lips), strict=True
+        ):
+            np.add.at(row, part, 1 / max(len(part), 1))

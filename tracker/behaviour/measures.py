@@ -10,12 +10,12 @@ from barnface.behaviour.ticks import RATE, Ticks, each_second
 from barnface.geometry import Array
 
 CONTEXT = 32  # seconds before and after one that can change its measures
-SMALLEST_CHEWING_HEAD = 32  # pixels
+SMALLEST_CHEWING_HEAD = 40  # pixels
 
-_CHEWING, _WEAVING = Band(5, 0.7, 2.5), Band(10, 0.25, 1.5)
+_CHEWING, _WEAVING = Band(5, 0.7, 2.5, jerky=True), Band(10, 0.25, 1.5)
 _CHEW_GAP, _MOTION_GAP = 1 / 7, 0.35  # the most seconds between frames
-_CHEW, _WEAVE = 0.004, 0.15  # the least amplitudes, in head lengths
-_NOD_SHARE, _FLICKER_SHARE = 0.25, 0.06  # of their amplitudes, in head lengths
+_CHEW, _WEAVE = 0.006, 0.15  # the least amplitudes, in head lengths
+_NOD_SHARE, _FLICKER_SHARE = 0.25, 0.15  # of their amplitudes, in head lengths
 _DROWNING = 0.012  # head lengths a tick: other motion of the muzzle, which would hide chewing
 _STILL = 0.05  # head lengths a second
 _EAR_TURN, _EAR_TICKS = 25, 3  # degrees within so many ticks make a movement
@@ -87,14 +87,16 @@ def _chewing(
     muzzle: list[Array], head: list[Array], light: Array, fit: Array
 ) -> tuple[Array, Array]:
     jaw = rhythm_of(muzzle, _CHEWING)
-    weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.7 * _CHEW) & (jaw.presence > 0.25)
+    weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.6 * _CHEW) & (jaw.presence > 0.25)
     # A nod drags the muzzle over the background, and a flicker burns out its highlights. Each then
     # shows as a smaller motion of the muzzle, in step.
     for cause, share in ((head, _NOD_SHARE), ([light], _FLICKER_SHARE)):
         other = rhythm_of(cause, _CHEWING)
         in_step = abs(other.hz - jaw.hz) < 1 / _CHEWING.seconds
         weak &= ~(in_step & (share * other.amplitude > jaw.amplitude))
-    strong = weak & (jaw.purity > 0.5) & (jaw.amplitude > _CHEW) & (jaw.coverage > 0.8)
+    # A slow rhythm has few cycles in a window, and aimless motion can fit those by chance.
+    convincing = np.interp(jaw.hz, (0.8, 1.4), (0.76, 0.58))
+    strong = weak & (jaw.purity > convincing) & (jaw.amplitude > _CHEW) & (jaw.coverage > 0.8)
     observed = fit & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
     observed &= weak | (jaw.unexplained < _DROWNING)
     state = state_of(strong, weak, observed, shortest=4)

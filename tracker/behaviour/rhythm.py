@@ -14,6 +14,7 @@ class Band(NamedTuple):
     seconds: int  # of the window
     lowest: float  # Hz
     highest: float
+    jerky: bool = False  # whether to trim the largest steps
 
 
 class Rhythm(NamedTuple):
@@ -53,8 +54,8 @@ def rhythm_of(steps: list[Array], band: Band) -> Rhythm:
     cs = mask @ (cosines * sines) - count * mean_cos * mean_sin
     explained, total = np.zeros_like(cc), np.zeros(len(rows))
     own, middle = np.zeros(len(rows)), (band.seconds - 1) * RATE // 2
-    for axis in steps:
-        speed = np.nan_to_num(windows(axis.astype(np.float32), band.seconds)[rows])
+    speeds = [np.nan_to_num(windows(each.astype(np.float32), band.seconds)[rows]) for each in steps]
+    for speed in _without_jerks(speeds) if band.jerky else speeds:
         speed = (speed - speed.sum(1, keepdims=True) / count) * mask
         c, s = speed @ cosines, speed @ sines
         explained += (ss * c**2 - 2 * cs * c * s + cc * s**2) / (cc * ss - cs**2)
@@ -73,6 +74,13 @@ def rhythm_of(steps: list[Array], band: Band) -> Rhythm:
     unexplained[rows] = np.sqrt((total - in_band * peak).clip(0) / count[:, 0])
     presence[rows] = own / RATE / (total / count[:, 0] + 1e-20)
     return Rhythm(hz, amplitude, purity, unexplained, presence, coverage)
+
+
+def _without_jerks(speeds: list[Array]) -> list[Array]:
+    """One toss of the head would otherwise outweigh seconds of a small rhythm."""
+    size = np.sqrt(sum(np.square(each) for each in speeds)) + 1e-12
+    usual = np.sort(size, 1)[:, [3 * size.shape[1] // 4]]
+    return [each * np.minimum(1, 1.3 * usual / size) for each in speeds]
 
 
 @cache

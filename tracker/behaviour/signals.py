@@ -37,7 +37,7 @@ def signals_of(rows: Rows, view: View) -> Columns:
     rows, head = rows.take(rows.measured), view.head
     length, centre = sizes(rows.box).max(1).clip(min=1), centres(rows.box)
     muzzle, poll = np.einsum(
-        "ek,nkd->end", head.ends.astype(np.float32), np.nan_to_num(rows.points)
+        "ek,nkd->end", head.parts[:2].astype(np.float32), np.nan_to_num(rows.points)
     )
     axis = _as_complex(muzzle - poll)
     seen = rows.confidence >= _SEEN

@@ -58,6 +58,6 @@ class SavedCsv:
         return pyarrow.csv.read_csv(
             pyarrow.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(column_names=self.columns, use_threads=False),
-            pyarrow.csv.ParseOptions(self._separator, invalid_row_handler=unusual),
+            pyarrow.csv.ParseOptions(delimiter=self._separator, invalid_row_handler=unusual),
             pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
         )

@@ -52,13 +52,11 @@ class Tables(ExitStack):
 
     def add_bouts(self, recording: Recording, bouts: Iterable[Bout]) -> None:
         source = as_spreadsheet_text(recording.name)
-        rows = [
-            (bout.start, bout.end, bout.track, bout.behaviour, bout.end - bout.start, bout.observed,
-             bout.hz and round(bout.hz, 3), source,
-             (clock := recording.clock(bout.start)) and clock.isoformat(timespec="seconds"))
-            for bout in sorted(bouts, key=lambda bout: (bout.start, bout.behaviour, bout.track or 0))
-        ]  # fmt: skip
-        self._files[1].write(_lines(rows))
+        for bout in sorted(bouts, key=lambda bout: (bout.start, bout.behaviour, bout.track or 0)):
+            clock, hz = recording.clock(bout.start), bout.hz and round(bout.hz, 3)
+            row = [bout.start, bout.end, bout.track, bout.behaviour, bout.end - bout.start]
+            row += [bout.observed, hz, source, clock and clock.isoformat(timespec="seconds")]
+            self._files[1].write(_lines([row]))
 
     def add_zones(self, recording: Recording) -> None:
         for zone, motion in recording.zone_motion.items():
