@@ -86,8 +86,8 @@ def false_alarms(model: Model, faces: list[Portrait]) -> None:
 
 def small_heads(model: Model, faces: list[Portrait]) -> None:
     measures.SMALLEST_CHEWING_HEAD = 0  # to see what lies below the limit
-    for head in (32, 40, 48, 64):
-        script = replace(STEADY, head=head, rate=10, chew_amplitude=0.015, quality=30)
+    for head in (40, 48, 64, 96):
+        script = replace(STEADY, head=head, rate=10)
         tables = [
             measured(model, face, replace(script, chew=0.8 + 0.15 * index))
             for index, face in enumerate(faces)

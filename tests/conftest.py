@@ -1,9 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from helpers import barnface, need, write_video
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from barnface import Model
 from barnface.errors import ModelError
@@ -68,3 +70,18 @@ def long_video(tmp_path_factory):
         barnface("track", path, "-o", path.with_name("long.csv"), "--backend", "cpu").exit_code == 0
     )
     return path
+
+
+@pytest.fixture
+def page():
+    """A phone's screen in headless Chromium. An error in the page fails the test."""
+    need(shutil.which("chromium"), "chromium is not on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    quiet += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page, errors = browser.new_page(viewport={"width": 360, "height": 740}), []
+        page.on("pageerror", errors.append)
+        yield page
+        browser.close()
+    assert not errors

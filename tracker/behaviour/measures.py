@@ -10,7 +10,8 @@ from barnface.behaviour.ticks import RATE, Ticks, each_second
 from barnface.geometry import Array
 
 CONTEXT = 32  # seconds before and after one that can change its measures
-SMALLEST_CHEWING_HEAD = 40  # pixels
+# Pixels. On a smaller head compression can erase chewing, so finding none there means nothing.
+SMALLEST_CHEWING_HEAD = 64
 
 _CHEWING, _WEAVING = Band(5, 0.7, 2.5, jerky=True), Band(10, 0.25, 1.5)
 _CHEW_GAP, _MOTION_GAP = 1 / 7, 0.35  # the most seconds between frames
@@ -64,12 +65,13 @@ def measure(signals: Columns, view: View) -> Columns:
     seconds["still"] = state_of(
         activity < _STILL, activity < 2 * _STILL, ~np.isnan(activity), shortest=10
     )
-    fit = (_window_mean(ticks.gap, _CHEWING) <= _CHEW_GAP) & (
-        seconds["head_length"] >= SMALLEST_CHEWING_HEAD
-    )
+    often = _window_mean(ticks.gap, _CHEWING) <= _CHEW_GAP
+    large = seconds["head_length"] >= SMALLEST_CHEWING_HEAD
     muzzle = [ticks.steps(signals[name]) for name in ("along", "across")]
     light = ticks.steps(signals["light"])
-    seconds["chewing"], seconds["chew_hz"] = _chewing(muzzle, [sideways, upright], light, fit)
+    seconds["chewing"], seconds["chew_hz"] = _chewing(
+        muzzle, [sideways, upright], light, often, large
+    )
     seconds["weaving"], seconds["weave_hz"] = _weaving(sideways, upright, length)
     return {name: column[ticks.real] for name, column in seconds.items()}
 
@@ -84,7 +86,7 @@ def _window_mean(ticks: Array, band: Band) -> Array:
 
 
 def _chewing(
-    muzzle: list[Array], head: list[Array], light: Array, fit: Array
+    muzzle: list[Array], head: list[Array], light: Array, often: Array, large: Array
 ) -> tuple[Array, Array]:
     jaw = rhythm_of(muzzle, _CHEWING)
     weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.6 * _CHEW) & (jaw.presence > 0.25)
@@ -97,9 +99,10 @@ def _chewing(
     # A slow rhythm has few cycles in a window, and aimless motion can fit those by chance.
     convincing = np.interp(jaw.hz, (0.8, 1.4), (0.76, 0.58))
     strong = weak & (jaw.purity > convincing) & (jaw.amplitude > _CHEW) & (jaw.coverage > 0.8)
-    observed = fit & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
-    observed &= weak | (jaw.unexplained < _DROWNING)
+    observed = often & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
+    observed &= weak | (large & (jaw.unexplained < _DROWNING))
     state = state_of(strong, weak, observed, shortest=4)
+    state[~large & (state == 0)] = np.nan
     return state, rate_during(state, jaw.hz, weak)
 
 

@@ -61,7 +61,7 @@ class Camera:
         self.by_clock = bool(recordings[0].clock(0)) and self._span() <= 20 * self.recorded + 1
         if not self.by_clock:
             self.offsets = [0, *accumulate(each.length for each in self.recordings[:-1])]
-        self.span = max(self._span(), 1)
+        self.span = max(round(self._span()), 1)
         self._width = int(np.ceil(self.span / _BINS))  # seconds in a bin
         self.bins = int(np.ceil(self.span / self._width))
 
@@ -121,7 +121,8 @@ class Camera:
 
 
 def stopwatch(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds))).removeprefix("0:")
+    """Minutes and seconds, with hours only if there are any."""
+    return re.sub("^0:0?", "", str(timedelta(seconds=round(seconds))))
 
 
 def _stamp(clock: datetime | None) -> float:

@@ -19,10 +19,10 @@ _MOST_CAMERAS, _MOST_PORTRAITS, _MOST_DAYS = 16, 96, 92  # which keep the page u
 _TITLES = {"chewing": "Chewing", "head_down": "Head down", "weaving": "Weaving", "still": "Still"}
 _ZONE_TITLES = {"in_zone_": "Head at ", "motion_in_": "Motion at "}
 _PLOTS = (  # a title, the series, the top of the axis (None fits it), and its unit
-    ("Head height in the picture", ["head_height"], 1, ""),
+    ("Head height", ["head_height"], 1, ""),
     ("Activity", ["activity"], None, "head lengths a second"),
-    ("Chewing rate", ["chew_hz"], 3, "chews a second"),
-    ("Ear angle to the head", ["left_ear_angle", "right_ear_angle"], 180, "degrees"),
+    ("Chewing rate", ["chew_hz"], 3, "a second"),
+    ("Ear angle", ["left_ear_angle", "right_ear_angle"], 180, "degrees"),
     ("Ear movements", ["ear_moves_per_min"], None, "a minute"),
 )
 
@@ -34,8 +34,6 @@ def render(title: str, recordings: Sequence[Recording], notes: Sequence[str]) ->
         loader=jinja2.PackageLoader("barnface.report", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     templates.filters |= {"span": span, "percent": percent}
     return templates.get_template("page.html").render(
@@ -50,11 +48,14 @@ def render(title: str, recordings: Sequence[Recording], notes: Sequence[str]) ->
 
 
 def span(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    if minutes < 10:
-        return f"{minutes} min {second} s" if minutes else f"{second} s"
-    hours, minute = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minute} min" if hours else f"{minute} min"
+    """In two units at most, and never broken over two lines."""
+    hours, minutes = divmod(round(seconds / 60), 60)
+    parts = [(hours, "h"), (minutes, "min")]
+    if seconds < 600:
+        parts = list(zip(divmod(round(seconds), 60), ("min", "s"), strict=True))
+    return (" ".join(f"{count} {unit}" for count, unit in parts if count) or "0 s").replace(
+        " ", "\xa0"
+    )
 
 
 def percent(share: float) -> str:

@@ -29,7 +29,7 @@ def portrait(recording: Recording, row: Rows) -> tuple[str, bool]:
         return _encoded(
             _cut(frame, scaling(*[reach / _PORTRAIT] * 2, *corner), _PORTRAIT, _PORTRAIT)
         ), True
-    image = np.full((_PORTRAIT, _PORTRAIT, 3), _BLANK, np.uint8)
+    image = np.full((_PORTRAIT, _PORTRAIT, 3), _BLANK // 4, np.uint8)
     box, points = (
         np.nan_to_num(each - corner).clip(-reach, 2 * reach) * _PORTRAIT / reach
         for each in (row.box.reshape(2, 2), row.points[0])
