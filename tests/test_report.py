@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 from helpers import barnface, rows_of, write_video

@@ -13,6 +13,7 @@ from barnface.errors import TracksError
 
 _BLOCK = 16 << 20  # characters
 _SEPARATORS = ",;\t|"
+_EMPTY = ["", " ", "NA", "#N/A"]  # as R and Excel write it too
 _MOST_TITLE_LINES = 30
 
 
@@ -59,5 +60,7 @@ class SavedCsv:
             pyarrow.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(column_names=self.columns, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=self._separator, invalid_row_handler=unusual),
-            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, include_columns=list(types), null_values=_EMPTY
+            ),
         )

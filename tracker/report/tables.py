@@ -54,9 +54,9 @@ class Tables(ExitStack):
         source = as_spreadsheet_text(recording.name)
         for bout in sorted(bouts, key=lambda bout: (bout.start, bout.behaviour, bout.track or 0)):
             clock, hz = recording.clock(bout.start), bout.hz and round(bout.hz, 3)
-            row = [bout.start, bout.end, bout.track, bout.behaviour, bout.end - bout.start]
-            row += [bout.observed, hz, source, clock and clock.isoformat(timespec="seconds")]
-            self._files[1].write(_lines([row]))
+            what = bout.start, bout.end, bout.track, bout.behaviour, bout.end - bout.start
+            when = clock.isoformat(timespec="seconds") if clock else None
+            self._files[1].write(_lines([(*what, bout.observed, hz, source, when)]))
 
     def add_zones(self, recording: Recording) -> None:
         for zone, motion in recording.zone_motion.items():
