@@ -105,6 +105,14 @@ def test_a_glimpse_away_does_not_end_a_bout_but_is_not_counted():
     assert len(seconds["time"]) == 45
 
 
+@pytest.mark.parametrize("rate", [10, 30])
+def test_chewing_is_found_through_lost_frames(rate):
+    time = times(60, rate)
+    rows = head_rows(time, jaw=0.02 * wave(time, 1.2))
+    rows.measured[::rate], rows.muzzle_motion[1::rate] = False, np.nan
+    assert measured(rows)["chew_hz"][1:-1] == pytest.approx(1.2, rel=0.03)
+
+
 @pytest.mark.parametrize("motion", ["walk", "approach", "pace", "nod", "twice", "wander"])
 def test_other_motion_is_not_weaving(motion):
     time = times(40)

@@ -58,7 +58,7 @@ def test_movement_loads_the_dlc_file(rows):
 def test_sleap_io_loads_the_slp_file(rows):
     export("sleap")
     labels = sleap_io.load_slp("t.slp")
-    assert labels.numpy() == pytest.approx(expected(rows)[:40], abs=0.006, nan_ok=True)
+    assert labels.numpy() == pytest.approx(expected(rows), abs=0.006, nan_ok=True)
     assert (tuple(labels.skeleton.node_names), labels.video.filename) == (NAMES, "absent.mp4")
 
 

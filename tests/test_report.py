@@ -81,6 +81,29 @@ def test_a_batch_is_reported_by_camera_and_its_failures_are_named(tmp_path, page
     assert "in view for 4 s of 4 s" in text
 
 
+@pytest.mark.parametrize(
+    "names", [["stall1", "stall2"], ["20260314_220000_cam1", "20260314_220000_cam2"]]
+)
+def test_two_cameras_are_never_one(tmp_path, names):
+    (tmp_path / "in").mkdir()
+    for name in names:
+        save(
+            CHEWING, tmp_path / f"in/{name}.mp4.csv", start="2026-03-14T22:00:00+00:00", source=name
+        )
+    report("in")
+    assert (tmp_path / "out/report.html").read_text().count("<section>") == 2
+
+
+def test_the_clock_follows_a_change_of_offset(tmp_path):
+    report(
+        save(
+            CHEWING, tmp_path / "t.csv", start="2026-10-25T01:59:50+01:00", timezone="Europe/London"
+        )
+    )
+    clocks = [row["clock"][11:] for row in rows_of(tmp_path / "out/measures.csv")]
+    assert clocks[9:11] == ["01:59:59+01:00", "01:00:00+00:00"]
+
+
 def test_days_apart_get_a_table_by_day(tmp_path, page):
     (tmp_path / "in").mkdir()
     for day in (1, 2, 3):

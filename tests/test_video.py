@@ -162,8 +162,8 @@ def test_leaving_early_ends_the_decoder(clip):
 
 def test_a_live_source_drops_old_frames_and_counts_them(horse):
     prefetcher = Prefetcher((Frame(horse, time) for time in range(10)), drop_oldest=True)
-    wait_until(lambda: prefetcher.dropped == 8)
-    assert [frame.time for frame in prefetcher] == [8, 9]
+    wait_until(lambda: prefetcher.dropped == 6)
+    assert [frame.time for frame in prefetcher] == [6, 7, 8, 9]
 
 
 @given(st.text("aZ1@#/:?&= é", max_size=12), st.booleans())
@@ -188,6 +188,7 @@ def test_a_password_reaches_the_camera_and_nobody_else(odd, encoded):
         ("me:2024/Barn@cam/s", "me:2024%2FBarn@cam/s", "***@cam/s"),
         ("me:pw@cam/s?token=a@b", "me:pw@cam/s?token=a@b", "***@cam/s?token=***"),
         ("me:ab%cdef@cam", "me:ab%25cdef@cam", "***@cam"),
+        ("me:a%41@#@cam", "me:a%2541%40%23@cam", "***@cam"),
         ("cam/@farm/a.mp4", "cam/@farm/a.mp4", "cam/@farm/a.mp4"),
     ],
 )

@@ -31,3 +31,7 @@ class BatchError(BarnfaceError):
 
 class TracksError(BarnfaceError):
     """A tracks file cannot be understood."""
+
+
+class SettingsError(BarnfaceError):
+    """The monitor's settings file has a mistake."""

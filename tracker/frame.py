@@ -1,6 +1,7 @@
 """One picture of a stream, with its time."""
 
 import math
+from zlib import crc32
 
 import cv2
 import numpy as np
@@ -10,6 +11,8 @@ from barnface.geometry import Array, resample
 
 class Frame:
     """`image` is HxWx3 uint8 BGR, as in OpenCV, and `time` is in seconds from any origin."""
+
+    arrived = 0.0  # by `time.monotonic`, for a frame from a live source
 
     def __init__(self, image: Array, time: float) -> None:
         if not isinstance(image, np.ndarray):
@@ -25,6 +28,9 @@ class Frame:
     @property
     def image(self) -> Array:
         return self._image
+
+    def checksum(self) -> int:
+        return crc32(np.ascontiguousarray(self.image).data)
 
     def cut(self, view: Array, width: int, height: int) -> Array:
         """An RGB picture of part of the frame; `view` maps its pixels to the frame's."""

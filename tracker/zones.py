@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,19 +28,23 @@ class Zone:
             raise ValueError(f"the zone {self.name} covers no more than a pixel: give it in pixels")
 
     @classmethod
-    def parse(cls, text: str) -> Self:
-        """`NAME=x1,y1,x2,y2` is a rectangle, and more pairs are a polygon's corners."""
-        name, _, rest = text.rpartition("=")
-        try:
-            numbers = [float(each) for each in re.split(r"[,;\s]+", rest.strip())]
-            corners = list(zip(numbers[::2], numbers[1::2], strict=True))
-        except ValueError:
-            corners = []
-        if not name or len(corners) < 2:
-            raise ValueError(
-                f"write {text!r} as NAME=x1,y1,x2,y2 in pixels, or with a polygon's corners"
-            )
+    def of(cls, name: str, numbers: Sequence[float]) -> Self:
+        """x1, y1, x2, y2 is a rectangle, and more pairs are a polygon's corners."""
+        if len(numbers) < 4 or len(numbers) % 2:
+            raise ValueError(f"the zone {name} needs x1, y1, x2, y2, or a polygon's corners")
+        corners = list(zip(numbers[::2], numbers[1::2], strict=True))
         if len(corners) == 2:
             (x1, y1), (x2, y2) = corners
             corners = [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]
         return cls(name.strip(), tuple(corners))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        name, _, rest = text.rpartition("=")
+        try:
+            numbers = [float(each) for each in re.split(r"[,;\s]+", rest.strip())]
+        except ValueError:
+            numbers = []
+        if not (name and numbers):
+            raise ValueError(f"write {text!r} as NAME=x1,y1,x2,y2 in pixels")
+        return cls.of(name, numbers)

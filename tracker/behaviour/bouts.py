@@ -8,6 +8,7 @@ import numpy as np
 from barnface.behaviour.signals import Columns, View, zone_column
 from barnface.behaviour.states import PAUSE, state_of
 from barnface.geometry import Array
+from barnface.zones import Zone
 
 RATES = {"chewing": "chew_hz", "weaving": "weave_hz"}
 _STIRRED = 0.02  # the share of a zone that moves
@@ -31,6 +32,10 @@ def states_of(view: View) -> list[str]:
     return ["chewing", "head_down", "weaving", "still", *map(zone_column, view.zones)]
 
 
+def motion_column(zone: Zone) -> str:
+    return f"motion_in_{zone.name}"
+
+
 class BoutFinder:
     def __init__(self, states: Iterable[str]) -> None:
         self._states = list(states)
@@ -41,7 +46,7 @@ class BoutFinder:
         ended = []
         for bout in self._runs(seconds):
             last = self._open.get((bout.behaviour, bout.track))
-            if last and bout.start - last.end <= PAUSE:
+            if last and abs(bout.start - last.end) <= PAUSE:
                 last.end, last.observed = bout.end, last.observed + bout.observed
                 last.cycles += bout.cycles
             else:
@@ -50,8 +55,12 @@ class BoutFinder:
         over = [key for key, bout in self._open.items() if bout.end + PAUSE < seconds["time"][-1]]
         return ended + [self._open.pop(key) for key in over]
 
+    @property
+    def unfinished(self) -> list[Bout]:
+        return list(self._open.values())
+
     def finish(self) -> list[Bout]:
-        ended, self._open = list(self._open.values()), {}
+        ended, self._open = self.unfinished, {}
         return ended
 
     def _runs(self, seconds: Columns) -> Iterator[Bout]:

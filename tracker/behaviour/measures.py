@@ -10,15 +10,15 @@ from barnface.behaviour.ticks import RATE, Ticks, each_second
 from barnface.geometry import Array
 
 CONTEXT = 32  # seconds before and after one that can change its measures
-# Pixels. On a smaller head compression can erase chewing, so finding none there means nothing.
-SMALLEST_CHEWING_HEAD = 64
+SMALLEST_CHEWING_HEAD = 64  # pixels; on a smaller one compression can erase chewing
+LONGEST_STEP = 20  # seconds between frames, beyond which nothing is measured
 
 _CHEWING, _WEAVING = Band(5, 0.7, 2.5, jerky=True), Band(10, 0.25, 1.5)
 _CHEW_GAP, _MOTION_GAP = 1 / 7, 0.35  # the most seconds between frames
-_CHEW, _WEAVE = 0.006, 0.15  # the least amplitudes, in head lengths
+_CHEW, _WEAVE = 0.006, 0.1  # the least amplitudes, in head lengths
 _NOD_SHARE, _FLICKER_SHARE = 0.25, 0.15  # of their amplitudes, in head lengths
 _DROWNING = 0.012  # head lengths a tick: other motion of the muzzle, which would hide chewing
-_STILL = 0.05  # head lengths a second
+_STILL, _BUSY = 0.05, 0.4  # head lengths a second
 _EAR_TURN, _EAR_TICKS = 25, 3  # degrees within so many ticks make a movement
 _EAR_WINDOW, _LEAST_EAR_SECONDS = 30, 10  # seconds either way; of which so many must show an ear
 
@@ -66,18 +66,21 @@ def measure(signals: Columns, view: View) -> Columns:
         activity < _STILL, activity < 2 * _STILL, ~np.isnan(activity), shortest=10
     )
     often = _window_mean(ticks.gap, _CHEWING) <= _CHEW_GAP
-    large = seconds["head_length"] >= SMALLEST_CHEWING_HEAD
+    # Only here would chewing surely show, so that finding none is an answer.
+    plain = (seconds["head_length"] >= SMALLEST_CHEWING_HEAD) & (
+        _window_mean(RATE * speed, _CHEWING) < _BUSY
+    )
     muzzle = [ticks.steps(signals[name]) for name in ("along", "across")]
     light = ticks.steps(signals["light"])
     seconds["chewing"], seconds["chew_hz"] = _chewing(
-        muzzle, [sideways, upright], light, often, large
+        muzzle, [sideways, upright], light, often, plain
     )
     seconds["weaving"], seconds["weave_hz"] = _weaving(sideways, upright, length)
     return {name: column[ticks.real] for name, column in seconds.items()}
 
 
 def _reach(view: View) -> float:
-    return max(0.5, 1.5 * min(view.step, 20))
+    return max(0.5, 1.5 * min(view.step, LONGEST_STEP))
 
 
 def _window_mean(ticks: Array, band: Band) -> Array:
@@ -86,7 +89,7 @@ def _window_mean(ticks: Array, band: Band) -> Array:
 
 
 def _chewing(
-    muzzle: list[Array], head: list[Array], light: Array, often: Array, large: Array
+    muzzle: list[Array], head: list[Array], light: Array, often: Array, plain: Array
 ) -> tuple[Array, Array]:
     jaw = rhythm_of(muzzle, _CHEWING)
     weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.6 * _CHEW) & (jaw.presence > 0.25)
@@ -100,9 +103,9 @@ def _chewing(
     convincing = np.interp(jaw.hz, (0.8, 1.4), (0.76, 0.58))
     strong = weak & (jaw.purity > convincing) & (jaw.amplitude > _CHEW) & (jaw.coverage > 0.8)
     observed = often & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
-    observed &= weak | (large & (jaw.unexplained < _DROWNING))
+    observed &= weak | (plain & (jaw.unexplained < _DROWNING))
     state = state_of(strong, weak, observed, shortest=4)
-    state[~large & (state == 0)] = np.nan
+    state[(state == 0) & (~plain | (weak & (jaw.coverage <= 0.8)))] = np.nan
     return state, rate_during(state, jaw.hz, weak)
 
 

@@ -62,7 +62,7 @@ def signals_of(rows: Rows, view: View) -> Columns:
             angle[clear] = np.angle(-ear * axis.conj(), deg=True)[clear]
         signals[f"{side}_ear"] = angle
     for zone in view.zones:
-        inside = _inside(zone, centre) | (head.complete & _inside(zone, muzzle))
+        inside = inside_zone(zone, centre) | (head.complete & inside_zone(zone, muzzle))
         signals[zone_column(zone)] = inside.astype(np.float32)
     return signals
 
@@ -79,7 +79,7 @@ def _facing(axis: Array, eyes: Array) -> Array:
     return np.clip(pointing + (eyes[:, 1] - eyes[:, 0]) / (eyes.sum(1) + 0.1) / 2, -1, 1)
 
 
-def _inside(zone: Zone, points: Array) -> Array:
+def inside_zone(zone: Zone, points: Array) -> Array:
     """By how often a ray from each of (N, 2) points crosses the outline."""
     x, y, inside = points[:, 0], points[:, 1], np.zeros(len(points), bool)
     for (x1, y1), (x2, y2) in zip(zone.corners, zone.corners[1:] + zone.corners[:1], strict=True):

@@ -58,7 +58,10 @@ class Ticks:
         """The shift from tick to tick, given that from row to row."""
         shifts = shifts[self._order]
         path = self._between(np.cumsum(np.nan_to_num(shifts), dtype=float), slice(None))
-        path[np.isnan(shifts[self._later])] = np.nan
+        # One lost row counts as no shift, or a few would leave no window whole.
+        lost = np.isnan(shifts)
+        lost &= np.roll(lost, 1) | np.roll(lost, -1)
+        path[lost[self._later]] = np.nan
         return np.diff(path.reshape(-1, _FINE).mean(1), prepend=np.nan)
 
     def _between(self, values: Array, which: slice) -> Array:

@@ -85,10 +85,10 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
-def load_model(name: str, backend: str) -> "Model":
+def load_model(name: str, backend: str, threads: int | None = None) -> "Model":
     from barnface.model.model import Model
 
-    model = Model.load(name, backend)
+    model = Model.load(name, backend, threads)
     say(f"Model {model.spec.name}, backend {model.backend.name} ({model.backend.device})")
     return model
 

@@ -72,6 +72,8 @@ def export(
     cast = regular.packed if pack else regular.by_track
     with replaced(output) as partial:
         if kind == "boris":
+            if chosen:
+                _rows(file, chosen)  # for its error
             measured = Recording(file, tracks.name, zones, head_down).measured()
             bouts = [bout for _, ended in measured for bout in ended]
             boris.save_boris(
@@ -79,8 +81,14 @@ def export(
             )
         elif kind == "sleap":
             rows = _rows(file, chosen)
+            last = file.description.frames - 1
             sleap.save_sleap(
-                partial, rows, file.keypoints, file.description.source or tracks.stem, cast(rows)
+                partial,
+                rows,
+                file.keypoints,
+                file.description.source or tracks.stem,
+                cast(rows),
+                last,
             )
         else:
             rows, frames = _evenly_spaced(file, _rows(file, chosen), fps)

@@ -12,6 +12,7 @@ from barnface.cli.demo import demo
 from barnface.cli.doctor import doctor
 from barnface.cli.evaluate import evaluate
 from barnface.cli.export import export
+from barnface.cli.monitor import monitor
 from barnface.cli.report import report
 from barnface.cli.track import track
 from barnface.errors import BarnfaceError
@@ -30,7 +31,7 @@ class _PlainErrors(click.Group):
 @click.group(
     "barnface",
     cls=_PlainErrors,
-    commands=[track, batch, report, export, demo, evaluate, doctor],
+    commands=[track, batch, report, export, monitor, demo, evaluate, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="barnface")

@@ -65,6 +65,8 @@ def report(
     if output.exists():
         names = ("measures.csv", "bouts.csv", "zones.csv", PAGE)
         check_outputs([output / name for name in names], overwrite, [source])
+    if fps and (source.is_dir() or source.suffix.lower() in SUFFIXES):
+        raise click.UsageError("--fps applies only to a video")
     if source.is_dir():
         if start:
             raise click.UsageError(
@@ -101,10 +103,15 @@ def report(
 
 
 def _notes(recordings: list["Recording"], failed: list[str]) -> list[str]:
+    from barnface.behaviour.measures import LONGEST_STEP
+
     cases = {
         "The batch did not finish these videos": failed,
         "These tracks stop before their video does": [
             each.name for each in recordings if not each.description.complete
+        ],
+        f"Nothing can be measured in frames over {LONGEST_STEP} s apart": [
+            each.name for each in recordings if each.description.step > LONGEST_STEP
         ],
         "Head height and the recording's length are unknown without the JSON file of": [
             each.name for each in recordings if not each.description.size

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
 
 import click
 
-from barnface.video.wall_clock import AmbiguousTime, WallClock
+from barnface.video.wall_clock import AmbiguousTime, WallClock, time_zone
 
 
 def _time(text: str) -> datetime:
@@ -21,18 +20,6 @@ def _time(text: str) -> datetime:
     )
 
 
-def _zone(text: str) -> tzinfo | None:
-    name = text.strip().lower().replace(" ", "_")
-    for known in available_timezones():
-        if known.lower() == name:
-            return ZoneInfo(known)
-    with suppress(ValueError):
-        return datetime.strptime(name.removeprefix("utc"), "%z").tzinfo
-    raise ValueError(
-        f"{text!r} is neither a zone such as Europe/London nor an offset such as +01:00"
-    )
-
-
 def options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
         click.option(
@@ -42,7 +29,7 @@ def options(command: Callable[..., Any]) -> Callable[..., Any]:
         ),
         click.option(
             "--timezone",
-            type=_zone,
+            type=time_zone,
             metavar="ZONE",
             help="The camera's, such as Europe/London.  [default: this computer's]",
         ),

@@ -14,7 +14,12 @@ MAX_ROWS = 1_000_000  # sleap-io holds an object for each
 
 
 def save_sleap(
-    path: Path, rows: Rows, keypoints: tuple[str, ...], source: str, individuals: dict[str, Array]
+    path: Path,
+    rows: Rows,
+    keypoints: tuple[str, ...],
+    source: str,
+    individuals: dict[str, Array],
+    last_frame: int,
 ) -> None:
     """`individuals` has each one's indices into `rows`."""
     if not find_spec("sleap_io"):
@@ -48,6 +53,8 @@ def save_sleap(
         )
         for frame, group in groupby(range(len(whose)), rows.frame.tolist().__getitem__)
     ]
+    if last_frame > rows.frame[-1]:  # readers take the last labelled frame for the video's end
+        frames.append(sleap_io.LabeledFrame(video, last_frame))
     sleap_io.save_slp(
         sleap_io.Labels(frames, [video], [skeleton], tracks), str(path), verbose=False
     )

@@ -93,7 +93,7 @@ class TracksFile:
             raise TracksError(
                 f"{self.path}: the row of frame {frame:g}, time {time:g} and track {track:g} needs "
                 f"all three, a box, measured or predicted as its state, and a time of 0 to "
-                f" {LONGEST:,} s"
+                f"{LONGEST:,} s"
             )
         rows = Rows(
             np.nan_to_num(keys[:, 0]).astype(int),

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from barnface.geometry import Array
 from barnface.report.recording import Recording
 
-# Where a name's date begins, or a folder that is only a date or an hour.
-_FROM_THE_DATE = re.compile(r"(?<!\d)(\d\d?[-_.]\d\d?[-_.])?20\d\d[-_./]?\d\d.*")
+_FROM_THE_DATE = re.compile(r"(?<!\d)(\d\d?[-_.]\d\d?[-_.])?20\d\d[-_./]?\d\d.*|^[\d._-]{5,}.*")
+_TIMES = re.compile(r"(?<![a-z\d])\d[\d:. _T-]{4,}\d|\.\w+$", re.IGNORECASE)  # and the extension
 _DATED_FOLDERS = re.compile(r"(?<![^/])20\d\d[-_./]?\d\d[-_./]?\d\d/(\d\d/)?|(?<=/dav/)\d\d/")
+MOST_CAMERAS = 16
 _BINS = 360
 _TICK_STEPS = (
     1,
@@ -34,23 +35,61 @@ _TICK_STEPS = (
 _DAY = 86_400
 
 
-def cameras_of(recordings: Iterable[Recording]) -> list["Camera"]:
-    """Those of one size are one camera's if their paths differ only from the date on."""
-    groups: dict[tuple[object, ...], list[Recording]] = {}
+def cameras_of(recordings: Sequence[Recording]) -> list["Camera"]:
+    """Videos are one camera's if their paths differ only from the date on, and they do not overlap.
+
+    Those with no date in their names stand alone, unless they were chained or are too many.
+    """
+    cameras = []
+    for name, group in _grouped(recordings, _before_the_date):
+        parts = _grouped(group, _without_times) if _overlap(group) else [(name, group)]
+        cameras += [Camera(*part) for part in parts]
+    if len(cameras) <= MOST_CAMERAS:
+        return cameras
+    alone = [each.recordings[0] for each in cameras if len(each.recordings) == 1]
+    folders = _grouped(alone, lambda each: str(_path(each).parent))
+    return [each for each in cameras if each.recordings[1:]] + [
+        Camera(*each, mixed=True) for each in folders
+    ]
+
+
+def _grouped(
+    recordings: Sequence[Recording], naming: Callable[[Recording], str]
+) -> list[tuple[str, list[Recording]]]:
+    groups: dict[tuple[str, object, bool], list[Recording]] = {}
     for each in recordings:
-        path = PurePosixPath(_DATED_FOLDERS.sub("", each.name))
-        dated = _FROM_THE_DATE.search(path.name)
-        name = str(path.parent / (path.name[: dated.start()].strip("-_. ") if dated else ""))
-        groups.setdefault((name, each.description.size, bool(each.description.start)), []).append(
-            each
-        )
-    return [Camera(str(key[0]), group) for key, group in groups.items()]
+        groups.setdefault(
+            (naming(each), each.description.size, bool(each.description.start)), []
+        ).append(each)
+    return [(key[0], group) for key, group in groups.items()]
+
+
+def _path(recording: Recording) -> PurePosixPath:
+    return PurePosixPath(_DATED_FOLDERS.sub("", recording.name))
+
+
+def _before_the_date(recording: Recording) -> str:
+    path, known_from = _path(recording), recording.description.start_from
+    if known_from != "metadata" and (dated := _FROM_THE_DATE.search(path.name)):
+        return str(path.parent / path.name[: dated.start()].strip("-_. "))
+    return str(path.parent if known_from == "option" else path)
+
+
+def _without_times(recording: Recording) -> str:
+    path = _path(recording)
+    return str(path.parent / _TIMES.sub("", path.name).strip("-_. "))
+
+
+def _overlap(recordings: list[Recording]) -> bool:
+    spans = sorted((_stamp(each.clock(0)), each.length) for each in recordings if each.clock(0))
+    return any(later < start + length / 2 for (start, length), (later, _) in pairwise(spans))
 
 
 class Camera:
     """The axis follows the clock, unless there is none or it is mostly empty: then it is packed."""
 
-    def __init__(self, name: str, recordings: list[Recording]) -> None:
+    def __init__(self, name: str, recordings: list[Recording], mixed: bool = False) -> None:
+        self.mixed = mixed and len(recordings) > 1  # perhaps of several cameras
         self.recordings = sorted(recordings, key=lambda each: _stamp(each.clock(0)))
         self.name = (
             recordings[0].name if len(recordings) == 1 else "All videos" if name == "." else name
@@ -96,6 +135,8 @@ class Camera:
             else 0
         )
         places = np.arange(-past % min(step, _DAY), self.span, step)
+        if self.recordings[0].clock(0) and not self.by_clock:
+            places = places[::2]  # their labels are long
         return [
             (place / (self.bins * self._width), self._label(place, step))
             for place in places.tolist()

@@ -12,10 +12,10 @@ from barnface import __version__
 from barnface.behaviour.bouts import RATES
 from barnface.behaviour.measures import SMALLEST_CHEWING_HEAD
 from barnface.report import charts, pictures
-from barnface.report.cameras import Camera, cameras_of, stopwatch
+from barnface.report.cameras import MOST_CAMERAS, Camera, cameras_of, stopwatch
 from barnface.report.recording import Recording
 
-_MOST_CAMERAS, _MOST_PORTRAITS, _MOST_DAYS = 16, 96, 92  # which keep the page under 5 MB
+_MOST_PORTRAITS, _MOST_DAYS = 96, 92  # which, with the most cameras, keep the page under 5 MB
 _TITLES = {"chewing": "Chewing", "head_down": "Head down", "weaving": "Weaving", "still": "Still"}
 _ZONE_TITLES = {"in_zone_": "Head at ", "motion_in_": "Motion at "}
 _PLOTS = (  # a title, the series, the top of the axis (None fits it), and its unit
@@ -29,7 +29,7 @@ _PLOTS = (  # a title, the series, the top of the axis (None fits it), and its u
 
 def render(title: str, recordings: Sequence[Recording], notes: Sequence[str]) -> str:
     cameras = sorted(cameras_of(recordings), key=lambda each: -each.recorded)
-    shown = sorted(cameras[:_MOST_CAMERAS], key=lambda each: each.name)
+    shown = sorted(cameras[:MOST_CAMERAS], key=lambda each: each.name)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("barnface.report", "."),
         autoescape=True,
@@ -69,6 +69,7 @@ def _section(camera: Camera, portraits: int) -> dict[str, Any]:
     last = recordings[-1]
     return {
         "name": camera.name,
+        "mixed": camera.mixed,
         "videos": len(recordings),
         "first": recordings[0].clock(0),
         "last": last.clock(last.length),
@@ -82,7 +83,7 @@ def _section(camera: Camera, portraits: int) -> dict[str, Any]:
         "states": [_state(camera, name, title) for name, title in states.items()],
         "days": _days(camera),
         "plots": list(_plots(camera)),
-        "map": pictures.head_map(camera),
+        "map": None if camera.mixed else pictures.head_map(camera),
         "zones": [zone.name for zone in max(recordings, key=lambda each: each.map.sum()).zones],
         "tracks": sum(each.track_count for each in recordings),
         "animals": list(_animals(camera, portraits)),

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from barnface.behaviour.bouts import Bout, BoutFinder, states_of, zone_stirring
-from barnface.behaviour.meter import Meter
+from barnface.behaviour.bouts import Bout, BoutFinder, motion_column, states_of, zone_stirring
+from barnface.behaviour.meter import Meter, any_animal
 from barnface.behaviour.signals import Columns, View
 from barnface.errors import TracksError
 from barnface.formats.tracks_reader import TracksFile
@@ -41,10 +41,6 @@ class Animal:
     clearness: float = -1.0
 
 
-def motion_column(zone: Zone) -> str:
-    return f"motion_in_{zone.name}"
-
-
 class Recording:
     """`zones` join those that were named when it was tracked, and replace any of one name."""
 
@@ -73,6 +69,9 @@ class Recording:
         self.map = np.zeros((MAP_CELLS, MAP_CELLS))  # seconds of a head's centre in each cell
         self.animals: dict[int, Animal] = {}
         self.track_count = 0
+        self._unknown = (
+            0.0  # seconds before the first row, where no JSON file says that there were any
+        )
         self.longest_bouts: list[Bout] = []
 
     def set_clock(self, clock: WallClock) -> None:
@@ -96,7 +95,7 @@ class Recording:
         spans = np.clip(
             [(gap.start, gap.end) for gap in self.description.gaps] or [(0, 0)], 0, self.length
         )
-        return self.length - float(np.diff(spans).sum())
+        return self.length - self._unknown - float(np.diff(spans).sum())
 
     def measured(self) -> Iterator[tuple[Columns | None, list[Bout]]]:
         """The seconds, table by table, and each bout once it has ended."""
@@ -109,6 +108,7 @@ class Recording:
             self.zones,
             self.head_down,
         )
+        self._unknown = float(first.time[0]) if first and not self.description.size else 0.0
         meter, states = Meter(view), states_of(view)
         finder = BoutFinder(states)
         self.series = {name: np.empty(0, np.float16) for name in ("in_view", *states, *PLOTTED)}
@@ -142,17 +142,9 @@ class Recording:
     def _keep(self, table: Columns, states: list[str]) -> None:
         time = table["time"]
         self._lengthen(time[-1] + 1, spare=2)
-        firsts = np.flatnonzero(np.diff(time, prepend=-1))
+        merged = any_animal(table, ("in_view", *states), PLOTTED)
         for name, series in self.series.items():
-            known = ~np.isnan(table[name])
-            if name in PLOTTED:
-                counts = np.add.reduceat(known, firsts, dtype=int)
-                value = np.add.reduceat(np.nan_to_num(table[name]), firsts) / np.where(
-                    counts, counts, np.nan
-                )
-            else:
-                value = np.fmax.reduceat(table[name], firsts)
-            series[time[firsts]] = value
+            series[merged["time"]] = merged[name]
         if size := self.description.size:
             y, x = (np.nan_to_num(table[name], nan=-1) for name in ("head_y", "head_x"))
             self.map += np.histogram2d(y, x, MAP_CELLS, [(0, size[1]), (0, size[0])])[0]

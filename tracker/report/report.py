@@ -36,5 +36,6 @@ def write_report(
                 tables.add_bouts(recording, bouts)
                 tables.add_zones(recording)
         (draft / PAGE).write_text(render(title, recordings, notes), "utf-8", "backslashreplace")
+        (folder / "zones.csv").unlink(missing_ok=True)  # an earlier report's
         for made in (*table_names(recordings), PAGE):
             (draft / made).replace(folder / made)

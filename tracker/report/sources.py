@@ -5,6 +5,7 @@ from pathlib import Path
 
 from barnface.errors import TracksError
 from barnface.files import natural_order
+from barnface.formats.description import load_description
 from barnface.formats.tracks import sidecar_path
 from barnface.formats.tracks_reader import SUFFIXES
 
@@ -14,15 +15,14 @@ def tracks_in(folder: Path) -> tuple[dict[str, Path], list[str]]:
     found = [
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and sidecar_path(path).is_file()
-        and not path.name.startswith(".")
+        if path.suffix.lower() in SUFFIXES and sidecar_path(path).is_file()
     ]
-    # A video that was tracked in both formats must count once, by the newer.
-    named = {
-        path.relative_to(folder).with_suffix("").as_posix(): path
-        for path in sorted(found, key=lambda path: path.stat().st_mtime_ns)
-    }
+    # A video that was tracked twice must count once, by the newer.
+    newest = {}
+    for path in sorted(found, key=lambda path: path.stat().st_mtime_ns):
+        described = load_description(path)
+        newest[described.source or path, described.start, described.duration] = path
+    named = {path.relative_to(folder).with_suffix("").as_posix(): path for path in newest.values()}
     if not named:
         raise TracksError(
             f"{folder} holds no tracks: for a folder of videos, run barnface batch first"

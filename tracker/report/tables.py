@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow
 import pyarrow.csv
 
-from barnface.behaviour.bouts import Bout
+from barnface.behaviour.bouts import Bout, motion_column
 from barnface.behaviour.signals import Columns, zone_column
 from barnface.files import as_spreadsheet_text
 from barnface.geometry import Array
-from barnface.report.recording import Recording, motion_column
+from barnface.report.recording import Recording
 
 _DECIMALS = {
     "in_view": 1, "head_x": 1, "head_y": 1, "head_length": 1, "head_height": 3, "head_pitch": 1,
@@ -74,12 +74,23 @@ class Tables(ExitStack):
 
 
 def _whereabouts(recording: Recording, time: Array) -> list[Any]:
-    """The source, and the wall clock in the offset at which the recording began."""
+    """The source, and the wall clock. That is looked up once for each quarter of an hour."""
     source = pyarrow.repeat(as_spreadsheet_text(recording.name), len(time))
     if not (start := recording.description.start):
         return [source, pyarrow.nulls(len(time))]
-    text = start.isoformat(timespec="seconds")
-    return [source, np.char.add((np.datetime64(text[:19]) + time).astype("U19"), text[19:])]
+    quarters = (int(start.timestamp()) + time) // 900
+    _, firsts, which = np.unique(quarters, return_index=True, return_inverse=True)
+    texts = [
+        (recording.clock(each) or start).isoformat(timespec="seconds")
+        for each in time[firsts].tolist()
+    ]
+    local = np.array([each[:19] for each in texts], "datetime64[s]")[which] + (
+        time - time[firsts][which]
+    )
+    return [
+        source,
+        np.char.add(local.astype("U19"), np.array([each[19:] for each in texts], "U9")[which]),
+    ]
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> bytes:

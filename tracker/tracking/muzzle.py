@@ -36,8 +36,8 @@ class MuzzleMeter:
     def update(
         self, frame: Frame, head: Head, points: Array, box: Array, confidence: Array
     ) -> MuzzleMotion | None:
-        """None for a hidden or blank muzzle, and for the first frame after one."""
-        last, self._last = self._last, None
+        """None for a hidden or blank muzzle, and for the first frame in a while."""
+        last = self._last
         if not head.complete or max(confidence[head.muzzle].tolist()) < _LEAST_CONFIDENCE:
             return None
         x1, y1, x2, y2 = box.tolist()

@@ -16,14 +16,15 @@ _KNOWN_SIZES = (20, 110)  # of the heads that a window finds well, in its own pi
 
 
 class _Level:
-    def __init__(self, windows: tuple[Window, ...], last_turn: float) -> None:
+    def __init__(self, windows: tuple[Window, ...], last_turn: float, live: bool) -> None:
         self.windows, self.last_turn = windows, last_turn
+        self._routine = _ROUTINE * (1 + live)
         self.boxes = np.array([window.box for window in windows])
         self.scanned = np.full(len(windows), last_turn)
-        self.urgent = np.zeros(len(windows), bool)
+        self.urgent = np.full(len(windows), live)
 
     def take_turn(self, time: float) -> list[Window]:
-        wait = (_URGENT if self.urgent.any() else _ROUTINE) * min(len(self.windows), 2)
+        wait = (_URGENT if self.urgent.any() else self._routine) * min(len(self.windows), 2)
         if time - self.last_turn < wait - 1e-6:
             return []
         # Urgency multiplies the wait rather than overrides it, so that no window starves.
@@ -39,11 +40,12 @@ class _Level:
 
 
 class Search:
-    def __init__(self, size: tuple[int, int], time: float) -> None:
+    def __init__(self, size: tuple[int, int], time: float, live: bool) -> None:
+        """Where it is `live`, no whole search has gone before, so every window is urgent."""
         levels = pyramid(size)
         # Staggered, so that the levels do not all fall on one frame.
         self._levels = [
-            _Level(level, time - _ROUTINE * index / len(levels))
+            _Level(level, time - _ROUTINE * index / len(levels), live)
             for index, level in enumerate(levels)
         ]
         self._wanted: list[Window] = []

@@ -53,10 +53,14 @@ class Tracker:
 
     With `smooth=False` the points are the network's own, and the filter only places the crops.
     With `muzzle`, each face also has its `muzzle_motion`, which shows chewing.
+    With `live`, no frame is searched whole and the finder runs half as often: every frame costs
+    about the same, and faces take longer to be found.
     """
 
-    def __init__(self, model: Model, smooth: bool = True, muzzle: bool = False) -> None:
-        self.model, self.smooth = model, smooth
+    def __init__(
+        self, model: Model, smooth: bool = True, muzzle: bool = False, live: bool = False
+    ) -> None:
+        self.model, self.smooth, self._live = model, smooth, live
         self._head = Head(model.skeleton.names) if muzzle else None
         self._numbered = 0
         self._tracks: list[Track] = []
@@ -78,7 +82,7 @@ class Tracker:
                 "use a new Tracker for each video"
             )
         step, self._time = frame.time - self._time, frame.time
-        far_apart = step > LONGEST_STEP
+        far_apart = step > LONGEST_STEP and not self._live
 
         readings = {} if far_apart else self._follow(frame)
         active = [track for track in self._tracks if self._is_active(track)]
@@ -89,7 +93,7 @@ class Tracker:
         if afresh:
             readings = {}
             self._scans.clear()
-            sightings = self.model.sight(frame)
+            sightings = [] if self._live else self.model.sight(frame)
         else:
             self._start_scan(frame, readings)
             sightings = self._finish_scans(frame, readings, next_time=frame.time + step)
@@ -145,7 +149,11 @@ class Tracker:
                 for track in self._tracks:
                     track.belief = 0.0
                 return True
-        self._scene, self._search, self._tracks = Scene(frame), Search(frame.size, frame.time), []
+        self._scene, self._search, self._tracks = (
+            Scene(frame),
+            Search(frame.size, frame.time, self._live),
+            [],
+        )
         return True
 
     def _follow(self, frame: Frame) -> dict[Track, Reading]:

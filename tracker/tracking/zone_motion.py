@@ -17,8 +17,8 @@ _CHANGED = 8  # grey levels, above what noise and a key frame leave in so small 
 class ZoneMotion:
     """`shares` has for each zone and second the share of it that moved, or None if not seen."""
 
-    def __init__(self, zones: Sequence[Zone]) -> None:
-        self.zones = zones
+    def __init__(self, zones: Sequence[Zone], first: int = 0) -> None:
+        self.zones, self.first = zones, first  # the second at which `shares` begin
         self.shares: list[list[float | None]] = [[] for _ in zones]
         self._time = -np.inf
         self._last: list[Array | None] = []
@@ -28,12 +28,17 @@ class ZoneMotion:
             return
         looks = [_look(frame, zone) for zone in self.zones]
         if frame.time - self._time < 2.1 * _STEP:
-            second = int(frame.time)
+            second = int(frame.time) - self.first
             for shares, before, now in zip(self.shares, self._last, looks, strict=True):
                 shares += [None] * (second + 1 - len(shares))
                 if before is not None and now is not None and before.shape == now.shape:
                     shares[second] = max(shares[second] or 0.0, _moved(before, now))
         self._time, self._last = frame.time, looks
+
+    def forget(self, before: int) -> None:
+        for shares in self.shares:
+            del shares[: max(0, before - self.first)]
+        self.first = max(self.first, before)
 
 
 def _look(frame: Frame, zone: Zone) -> Array | None:

@@ -31,7 +31,9 @@ class CameraReader(Reader):
                 now = time.perf_counter()
                 if origin is None:
                     origin, self.opened = now, datetime.now(UTC)
-                yield Frame(grabbed[1], now - origin)
+                frame = Frame(grabbed[1], now - origin)
+                frame.arrived = time.monotonic()
+                yield frame
         finally:
             self._capture.release()
         raise SourceError(f"{self.name} stopped sending")

@@ -39,14 +39,18 @@ _DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")  # an export 
 
 class ContainerReader(Reader):
     def __init__(
-        self, source: Path | str, threads: int = 0, start_at: Bookmark | None = None
+        self,
+        source: Path | str,
+        threads: int = 0,
+        start_at: Bookmark | None = None,
+        timeout: float | None = None,
     ) -> None:
         """`source` is a file's path, or a URL as a string. No `threads` means one for each core.
 
         With `start_at`, the first frame is the bookmark's own, with everything as it was then.
         """
         name = str(source) if isinstance(source, Path) else urls.redacted(source)
-        self._container = _open(source, name)
+        self._container = _open(source, name, timeout or TIMEOUT)
         # FFmpeg would play a text file as a terminal's screen, and cover art as a video.
         streams = [
             stream
@@ -77,10 +81,16 @@ class ContainerReader(Reader):
         if not self.live:
             self.created = next(filter(None, map(self._container.metadata.get, _DATE_TAGS)), None)
         self.packets = Packets(self._container, stream, self.live)
-        self._decoder = Decoder(self.packets, stream, TIMEOUT if self.live else None)
+        self._decoder = Decoder(
+            self.packets, stream, TIMEOUT if self.live else None, lambda: self.hurried
+        )
         self._start_at = start_at
         self.skip_towards = 0.0  # seconds; for a glimpse only, since numbers and gaps go wrong
         self._timeline = copy(start_at.timeline) if start_at else Timeline(self.usual_step)
+
+    @property
+    def dropped_frames(self) -> int:
+        return super().dropped_frames + self._decoder.skipped
 
     def stop(self) -> None:
         super().stop()
@@ -149,7 +159,9 @@ class ContainerReader(Reader):
     def _frame(self, picture: Picture, display: Display) -> Frame:
         if self._timeline.gaps and self._timeline.gaps[-1] not in self.gaps[-1:]:
             self.gaps = list(self._timeline.gaps)
-        return DecodedFrame(picture.stored, Bookmark(picture.place, display, copy(self._timeline)))
+        frame = DecodedFrame(picture.stored, Bookmark(picture.place, display, copy(self._timeline)))
+        frame.arrived = self.packets.arrived
+        return frame
 
     def _first_stamp(self) -> float | None:
         start = self._stream.start_time
@@ -190,7 +202,7 @@ def _preference(stream: av.VideoStream) -> tuple[int, bool]:
     return _pixels(stream), bool(stream.disposition & av.stream.Disposition.default)
 
 
-def _open(source: Path | str, name: str) -> InputContainer:
+def _open(source: Path | str, name: str, timeout: float) -> InputContainer:
     asked = monotonic()
     try:
         if isinstance(source, Path):
@@ -198,10 +210,10 @@ def _open(source: Path | str, name: str) -> InputContainer:
                 (source.is_file() and bridged(source)) or source, "r", options=_FILE_OPTIONS
             )
         options = _RTSP_OPTIONS if source.lower().startswith("rtsp") else {}
-        return av.open(urls.for_ffmpeg(source), options=_LIMIT | options, timeout=TIMEOUT)
+        return av.open(urls.for_ffmpeg(source), options=_LIMIT | options, timeout=timeout)
     except av.FFmpegError as error:
         # RTSP reports a time-out as invalid data.
-        cause = _cause(error, timed_out=monotonic() - asked >= TIMEOUT)
+        cause = _cause(error, timed_out=monotonic() - asked >= timeout)
         if isinstance(source, Path) and source.is_file() and not source.stat().st_size:
             cause = "the file is empty"
         elif isinstance(error, av.InvalidDataError) and name.lower().endswith((".mp4", ".mov")):
@@ -212,5 +224,5 @@ def _open(source: Path | str, name: str) -> InputContainer:
 def _cause(error: av.FFmpegError, timed_out: bool = False) -> str:
     """Only FFmpeg's reason: the whole error would repeat the URL, password and all."""
     if timed_out or isinstance(error, av.ExitError):
-        return f"no answer for {TIMEOUT:.0f} s"
+        return "no answer in time"
     return str(error.strerror)

@@ -1,7 +1,7 @@
 """From packets to pictures, with none lost that can be decoded."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, dropwhile, islice
 from time import monotonic
 from typing import NamedTuple, cast
@@ -10,6 +10,7 @@ import av
 
 from barnface.video.packets import Packets, Place
 
+_CLOCKLESS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 _TAIL = 600  # packets, the most that are kept to be decoded again
 _IN_FLIGHT = 32  # frames, more than a decoder's threads hold
 
@@ -22,9 +23,18 @@ class Picture(NamedTuple):
 
 
 class Decoder:
-    """With `patience`, it gives up after so many seconds without a picture."""
+    """With `patience`, it gives up after so many seconds without a picture.
 
-    def __init__(self, packets: Packets, stream: av.VideoStream, patience: float | None) -> None:
+    When it is `hurried`, it skips on to the next key frame.
+    """
+
+    def __init__(
+        self,
+        packets: Packets,
+        stream: av.VideoStream,
+        patience: float | None,
+        hurried: Callable[[], bool],
+    ) -> None:
         self._packets, self._stream, self._patience = packets, stream, patience
         stream.cctx.copy_opaque = True
         self._options = dict(stream.cctx.options)
@@ -32,16 +42,22 @@ class Decoder:
         self._by_dts = stream.container.format.name == "avi"
         self._tail: deque[av.Packet] = deque(maxlen=_TAIL)
         self._given: deque[Place] = deque(maxlen=2 * _IN_FLIGHT)
-        self.stopping = False
+        # Such a stream has no clock, and FFmpeg would make one up.
+        self._by_arrival = bool(patience) and stream.container.format.name in _CLOCKLESS
+        self._hurried, self.skipped, self.stopping = hurried, 0, False
 
     def pictures(self, first_packet: int = 0) -> Iterator[Picture]:
         """Earlier packets are read but not decoded, which is many times quicker."""
-        last_picture, context = monotonic(), self._stream.cctx
+        last_picture, context, skipping = monotonic(), self._stream.cctx, False
         for packet in self._packets:
             # FFmpeg's own time-out is content with sound, or with pictures that never decode.
             if self.stopping or (self._patience and monotonic() - last_picture > self._patience):
                 return
             if packet.stream is not self._stream or _place(packet).packet < first_packet:
+                continue
+            skipping = not packet.is_keyframe and (skipping or self._hurried())
+            if skipping:
+                self.skipped += 1
                 continue
             self._keep(packet)
             for stored in self._decoded(context, packet):
@@ -88,6 +104,7 @@ class Decoder:
         self._given.append(_place(stored))
         ticks = stored.dts if self._by_dts else stored.pts
         stamp = None if ticks is None else ticks * float(self._stream.time_base or 0)
+        stamp = self._packets.arrived if self._by_arrival else stamp
         damaged, self._packets.damaged = self._packets.damaged, False
         return Picture(stored, stamp, self._given[-1], damaged)
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from time import monotonic
 from typing import NamedTuple
 
 import av
@@ -26,7 +27,7 @@ class Packets:
 
     def __init__(self, container: InputContainer, stream: av.VideoStream, live: bool) -> None:
         self._container, self._stream, self._live = container, stream, live
-        self.reads = 0
+        self.reads, self.arrived = 0, 0.0  # and when the last packet came, by the monotonic clock
         self.damaged = False  # for the consumer to reset
         self.last_byte = 0
         self.ends: dict[int, float] = {}  # how far each stream has come, in its own seconds
@@ -56,7 +57,7 @@ class Packets:
         for _ in range(1 if self._live else 100 + (self._container.size or 0) // _RESYNC):
             try:
                 for packet in self._container.demux():
-                    self.reads += 1
+                    self.reads, self.arrived = self.reads + 1, monotonic()
                     if packet.size:  # an empty one would be taken for the end
                         yield packet
                 return

@@ -9,7 +9,7 @@ from math import prod
 
 from barnface.frame import Frame
 
-_DEPTH, _LIVE_DEPTH = 12, 2  # frames
+_DEPTH, _LIVE_DEPTH = 12, 4  # frames
 _HELD_PIXELS = 12_000_000  # and so fewer large ones
 
 

@@ -37,6 +37,7 @@ class Reader(ABC):
         self.gaps: list[Gap] = []
         self.warnings: list[str] = []
         self.stopping = False
+        self.hurried = False  # set it to skip a live stream on to its next key frame
         self._prefetcher: Prefetcher | None = None
 
     @abstractmethod

@@ -24,8 +24,8 @@ def for_ffmpeg(url: str) -> str:
     if login is None:
         return f"{scheme_of(url)}://{place}"
     decoded = unquote(login)
-    if "\ufffd" in decoded or re.search("%(?![0-9A-Fa-f]{2})", login):
-        decoded = login  # its % signs are its own
+    if "\ufffd" in decoded or re.search("[@#/]|%(?![0-9A-Fa-f]{2})", login):
+        decoded = login  # it was typed as it is, so its % signs are its own
     return f"{scheme_of(url)}://{quote(decoded, safe=':')}@{place}"
 
 

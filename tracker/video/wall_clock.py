@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import PurePath
 from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
 
 _YEAR, _MONTH, _DAY = r"(?P<year>20\d\d)", r"(?P<month>0[1-9]|1[0-2])", r"(?P<day>[0-3]\d)"
 _DATE = rf"(?<!\d){_YEAR}[-_./]?{_MONTH}[-_./]?{_DAY}"
@@ -144,6 +145,18 @@ class WallClock:
             )
         month_first = self.date_order == "mdy" if self.date_order else int(other) > 12
         return {"month": either, "day": other} if month_first else {"day": either, "month": other}
+
+
+def time_zone(text: str) -> tzinfo | None:
+    name = text.strip().lower().replace(" ", "_")
+    for known in available_timezones():
+        if known.lower() == name:
+            return ZoneInfo(known)
+    with suppress(ValueError):
+        return datetime.strptime(name.removeprefix("utc"), "%z").tzinfo
+    raise ValueError(
+        f"{text!r} is neither a zone such as Europe/London nor an offset such as +01:00"
+    )
 
 
 def _assembled(fields: dict[str, str]) -> datetime:

@@ -1,0 +1,80 @@
+"""`barnface monitor`."""
+
+import logging
+import socket
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from barnface.cli import common
+
+_PACKAGES = ("fastapi", "httpx", "paho", "prometheus_client", "uvicorn")
+
+
+@click.command()
+@click.argument("settings_file", metavar="SETTINGS", type=common.PATH)
+@click.option("--check", is_flag=True, help="Only check the settings file.")
+def monitor(settings_file: Path, check: bool) -> None:
+    """Watch cameras day and night, with a page and alerts.
+
+    SETTINGS is a TOML file. The least that it needs:
+
+    \b
+        [[camera]]
+        name = "Stall 1"
+        source = "rtsp://admin:password@192.168.1.64/stream2"
+    """
+    from barnface.monitor.settings import load_settings
+
+    settings = load_settings(settings_file)
+    if check:
+        common.say(f"The settings are sound. Cameras: {len(settings.camera)}")
+        return
+    if not all(map(find_spec, _PACKAGES)):
+        raise click.ClickException(
+            "the monitor needs more packages: install barnface with its [monitor] extra"
+        )
+    import cv2
+    import uvicorn
+
+    from barnface.monitor.service import running
+    from barnface.monitor.web import application
+
+    logging.getLogger("barnface").setLevel(logging.INFO)
+    cv2.setNumThreads(1)  # each camera has a thread already
+    host, port = settings.server.host, settings.server.port
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise click.ClickException(
+            f"cannot listen on server.host and server.port: {error}"
+        ) from None
+    with (
+        listener,
+        running(
+            settings, common.load_model(settings.model, settings.backend, threads=1)
+        ) as service,
+    ):
+        options = uvicorn.Config(
+            application(service),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+        )
+        server = uvicorn.Server(options)
+        shown = (
+            socket.gethostname()
+            if host in ("0.0.0.0", "::")
+            else f"[{host}]"
+            if ":" in host
+            else host
+        )
+        common.say(f"The page is at http://{shown}:{listener.getsockname()[1]}/")
+        with common.stopped_by_signals(lambda: setattr(server, "should_exit", True)):
+            server.run([listener])

@@ -1,0 +1,1 @@
+"""The service that watches a yard's cameras."""
