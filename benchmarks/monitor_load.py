@@ -94,8 +94,8 @@ class Probe:
             f"{frames / after['time']:.1f} frames/s, {sum(faces) / len(faces):.2f} faces each, "
             f"{after['cpu'] / after['time']:.2f} cores, {dropped / (frames + dropped):.2%} dropped, "
             f"{quick[0]:.1%} within 25 ms and {quick[1]:.2%} within 100 ms, "
-            f"{self.process.memory_info().rss / 1e6:.0f} MB, {self.process.num_threads()} threads, "
-            f"{self.process.num_fds()} files"
+            f"{self.process.memory_info().rss / 1e6:.0f} MB, "
+            f"{self.process.num_threads()} threads, {self.process.num_fds()} files"
         )
 
 
@@ -146,12 +146,11 @@ def main(videos: tuple[Path, ...], cameras: int, seconds: int, soak: int) -> Non
             if time.monotonic() - began >= 60 * soak:
                 break
             interrupt(server, freeze)
-            back = f"{server.command[0]} {'frozen' if freeze else 'killed'}, back in {probe.seconds_until_online():.1f} s"
+            back = probe.seconds_until_online()
             time.sleep(5)
-            print(
-                f"{(time.monotonic() - began) / 60:.0f} min, {back}: {probe.steady(seconds)}",
-                flush=True,
-            )
+            fault = f"{server.command[0]} {'frozen' if freeze else 'killed'}, back in {back:.1f} s"
+            minute = (time.monotonic() - began) / 60
+            print(f"{minute:.0f} min, {fault}: {probe.steady(seconds)}", flush=True)
 
 
 if __name__ == "__main__":

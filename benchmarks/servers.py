@@ -1,5 +1,7 @@
 """Real servers on loopback, and cameras that publish to one. The tests use them too."""
 
+import base64
+import hashlib
 import json
 import socket
 import subprocess
@@ -23,11 +25,12 @@ class Server:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.port = folder, free_port()
+        self.log = folder / f"{self.port}.log"
         self.command: list[str] = []
 
     def start(self) -> None:
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self.process = subprocess.Popen(self.command, cwd=self.folder, **quiet)
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(self.command, cwd=self.folder, stdout=log, stderr=log)
         for _ in range(500):
             with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
                 return
@@ -52,12 +55,13 @@ class RtspServer(Server):
     def __init__(self, folder: Path, password: str) -> None:
         super().__init__(folder)
         self.address, self.command = f"127.0.0.1:{self.port}", ["mediamtx", "mediamtx.yml"]
+        digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
         settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
             "rtspAddress": self.address,
             "rtspTransports": ["tcp"],
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},
-                {"user": "vet", "pass": password, "permissions": [{"action": "read"}]},
+                {"user": "vet", "pass": f"sha256:{digest}", "permissions": [{"action": "read"}]},
             ],
             "paths": {"all_others": {}},
         }
@@ -74,7 +78,7 @@ class MqttBroker(Server):
 
 
 class Publisher(threading.Thread):
-    """Sends a clip without B-frames in a loop at 10 frames a second, and reconnects as a camera does."""
+    """Loops a clip without B-frames at 10 frames a second, and reconnects as a camera does."""
 
     def __init__(self, clip: Path, url: str) -> None:
         super().__init__(daemon=True)

@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -88,11 +87,6 @@ def drawn_errors(model, face, placement):
     found = dict(zip(model.skeleton.names, face.points, strict=True))
     apart = [found[name] - point for name, point in drawn_horse.true_points(placement).items()]
     return np.linalg.norm(apart, axis=1) / sizes(drawn_horse.true_box(placement)).max()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def summary_of(out):

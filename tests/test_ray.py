@@ -12,7 +12,8 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from helpers import barnface, free_port, need, reading, start_barnface, summary_of, wait_until
+from helpers import barnface, need, reading, start_barnface, summary_of, wait_until
+from servers import free_port
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import json
 import shutil
 import signal
 import socket
-import subprocess
 import threading
 from types import SimpleNamespace
 
 import av
 import numpy as np
 import pytest
-from helpers import barnface, free_port, need, rows_of, sidecar_of, start_barnface, wait_until
+from helpers import barnface, need, rows_of, sidecar_of, start_barnface, wait_until
+from servers import RtspServer
 
 from barnface import read_video
 from barnface.errors import SourceError
@@ -39,36 +39,18 @@ def publish(url, image, stop, blind):
 @pytest.fixture
 def camera(tmp_path, horse):
     need(shutil.which("mediamtx"), "mediamtx is not on the PATH")
-    address, log = f"127.0.0.1:{free_port()}", tmp_path / "server.log"
-    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
-        "rtspAddress": address,
-        "rtspTransports": ["tcp"],
-        "authInternalUsers": [
-            {"user": "any", "permissions": [{"action": "publish"}]},
-            {"user": "vet", "pass": PASSWORD, "permissions": [{"action": "read"}]},
-        ],
-        "paths": {"stall": {}},
-    }
-    (tmp_path / "server.yml").write_text(json.dumps(settings))
     stop, blind = threading.Event(), threading.Event()
-    publisher = threading.Thread(
-        target=publish, args=(f"rtsp://{address}/stall", horse, stop, blind)
-    )
-    with log.open("w") as output:
-        server = subprocess.Popen(["mediamtx", "server.yml"], stdout=output, cwd=tmp_path)
-    try:
-        wait_until(lambda: address in log.read_text(), 10)
+    with RtspServer(tmp_path, PASSWORD) as server:
+        url = f"rtsp://{server.address}/stall"
+        publisher = threading.Thread(target=publish, args=(url, horse, stop, blind))
         publisher.start()
-        wait_until(lambda: "is publishing" in log.read_text(), 10)
-        yield SimpleNamespace(
-            url=f"rtsp://vet:{PASSWORD}@{address}/stall", unplug=stop.set, blind=blind.set
-        )
-    finally:
-        stop.set()
-        if publisher.is_alive():
+        try:
+            wait_until(lambda: "is publishing" in server.log.read_text(), 10)
+            url = url.replace("://", f"://vet:{PASSWORD}@")
+            yield SimpleNamespace(url=url, unplug=stop.set, blind=blind.set)
+        finally:
+            stop.set()
             publisher.join()
-        server.terminate()
-        server.wait()
 
 
 def test_tracks_until_ctrl_c_and_shows_no_password(tmp_path, camera):

@@ -9,7 +9,7 @@ BASELINE_NIGHTS, _LEAST_NIGHTS = 14, 7
 _LEAST_OBSERVED = 2 * 3600  # seconds
 _LEAST_CHEWING = 15 * 60  # seconds in a usual night; with less, the camera does not show eating
 # A night is low by so many of the stall's own deviations, within these shares of the usual.
-_DEVIATIONS, _ALWAYS_LOW, _NEVER_LOW = 2.8, 0.58, 0.72
+_DEVIATIONS, _ALWAYS_LOW, _NEVER_LOW = 2.8, 0.62, 0.72
 _MORE_WEAVING = 30 * 60  # seconds
 
 

@@ -23,7 +23,7 @@ class Scene:
         self._thumbnail, colour = _thumbnail(frame)
         self._coloured, self._changed, self._jolted = colour > _COLOURED, 1.0, -np.inf
         self._last_moved = np.full((_SIDE, _SIDE), -np.inf)
-        self._stirring = np.zeros((_SIDE, _SIDE), bool)
+        self._stirring, self._moving = np.zeros((2, _SIDE, _SIDE), bool)
 
     def look(self, frame: Frame, alert: bool) -> Literal["same", "jolt", "cut"]:
         """Compare a frame with the last one seen.
@@ -34,7 +34,8 @@ class Scene:
         before, (now, colour) = self._thumbnail, _thumbnail(frame)
         moving = (cv2.absdiff(before, now) > _MOVED).astype(np.uint8)
         # Only motion that starts is news: a swaying hay net must not keep the finder running.
-        self._stirring = (moving > 0) & (frame.time - self._last_moved > _QUIET)
+        self._moving = moving > 0
+        self._stirring = self._moving & (frame.time - self._last_moved > _QUIET)
         self._last_moved[cv2.dilate(moving, np.ones((7, 7), np.uint8)) > 0] = frame.time
         self._thumbnail, self.time = now, frame.time
         # In the dark, another scene differs by fewer grey levels.
@@ -60,10 +61,14 @@ class Scene:
     def ignore(self, boxes: list[Array]) -> None:
         """Forget the motion in and round these boxes, which tracks already explain."""
         for box in boxes:
-            self._stirring[self._cells(box, margin=2)] = False
+            cells = self._cells(box, margin=2)
+            self._stirring[cells] = self._moving[cells] = False
 
     def stirs_in(self, box: Array) -> bool:
         return bool(self._stirring[self._cells(box)].sum() >= 2)
+
+    def moves_in(self, box: Array) -> bool:
+        return bool(self._moving[self._cells(box)].any())
 
     def _cells(self, box: Array, margin: int = 0) -> tuple[slice, slice]:
         x1, y1, x2, y2 = (box * _SIDE / (self.size * 2)).astype(int).tolist()

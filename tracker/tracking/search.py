@@ -11,6 +11,7 @@ from barnface.model.windows import Window, pyramid
 from barnface.tracking.scene import Scene
 
 _ROUTINE, _URGENT = 0.4, 0.2  # seconds between one level's turns, and twice that where it has tiles
+_LIVE, _LIVE_AND_CALM = 1.0, 3.0  # for the routine: while anything moves outside the tracks, or not
 _LOOKING = 0.3  # seconds between scans for a face that is lost or in doubt
 _KNOWN_SIZES = (20, 110)  # of the heads that a window finds well, in its own pixels
 
@@ -18,13 +19,14 @@ _KNOWN_SIZES = (20, 110)  # of the heads that a window finds well, in its own pi
 class _Level:
     def __init__(self, windows: tuple[Window, ...], last_turn: float, live: bool) -> None:
         self.windows, self.last_turn = windows, last_turn
-        self._routine = _ROUTINE * (1 + live)
+        self._live, self.moved = live, np.zeros(len(windows), bool)
         self.boxes = np.array([window.box for window in windows])
         self.scanned = np.full(len(windows), last_turn)
         self.urgent = np.full(len(windows), live)
 
     def take_turn(self, time: float) -> list[Window]:
-        wait = (_URGENT if self.urgent.any() else self._routine) * min(len(self.windows), 2)
+        routine = (_LIVE if self.moved.any() else _LIVE_AND_CALM) if self._live else _ROUTINE
+        wait = (_URGENT if self.urgent.any() else routine) * min(len(self.windows), 2)
         if time - self.last_turn < wait - 1e-6:
             return []
         # Urgency multiplies the wait rather than overrides it, so that no window starves.
@@ -33,7 +35,7 @@ class _Level:
         return [self.scan(index, time)]
 
     def scan(self, index: np.intp, time: float) -> Window:
-        self.scanned[index], self.urgent[index] = time, False
+        self.scanned[index], self.urgent[index], self.moved[index] = time, False, False
         if len(self.windows) == 1:
             self.last_turn = time
         return self.windows[index]
@@ -58,6 +60,7 @@ class Search:
     def notice_motion(self, scene: Scene) -> None:
         for level in self._levels:
             level.urgent |= [scene.stirs_in(box) for box in level.boxes]
+            level.moved |= [scene.moves_in(box) for box in level.boxes]
 
     def look_for(self, box: Array, time: float) -> None:
         """Scan the window that would best show a head at `box`, unless that was just done."""

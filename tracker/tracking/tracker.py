@@ -53,7 +53,7 @@ class Tracker:
 
     With `smooth=False` the points are the network's own, and the filter only places the crops.
     With `muzzle`, each face also has its `muzzle_motion`, which shows chewing.
-    With `live`, no frame is searched whole and the finder runs half as often: every frame costs
+    With `live`, no frame is searched whole and the finder runs less often: every frame costs
     about the same, and faces take longer to be found.
     """
 
