@@ -92,7 +92,8 @@ class Probe:
         quick = [after[f"lag_seconds_bucket{bound}"] / frames for bound in (0.025, 0.1)]
         return (
             f"{frames / after['time']:.1f} frames/s, {sum(faces) / len(faces):.2f} faces each, "
-            f"{after['cpu'] / after['time']:.2f} cores, {dropped / (frames + dropped):.2%} dropped, "
+            f"{after['cpu'] / after['time']:.2f} cores, "
+            f"{dropped / (frames + dropped):.2%} dropped, "
             f"{quick[0]:.1%} within 25 ms and {quick[1]:.2%} within 100 ms, "
             f"{self.process.memory_info().rss / 1e6:.0f} MB, "
             f"{self.process.num_threads()} threads, {self.process.num_fds()} files"

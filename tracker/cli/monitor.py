@@ -1,5 +1,6 @@
 """`barnface monitor`."""
 
+import gc
 import logging
 import socket
 from importlib.util import find_spec
@@ -42,6 +43,7 @@ def monitor(settings_file: Path, check: bool) -> None:
     from barnface.monitor.web import application
 
     logging.getLogger("barnface").setLevel(logging.INFO)
+    gc.freeze()  # or each collection would hold up every camera to walk all the modules
     cv2.setNumThreads(1)  # each camera has a thread already
     host, port = settings.server.host, settings.server.port
     try:

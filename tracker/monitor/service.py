@@ -16,6 +16,7 @@ from barnface.model.model import Model
 from barnface.monitor import media, webhook
 from barnface.monitor.alerts import Alerts
 from barnface.monitor.database import Database
+from barnface.monitor.memory import release_memory
 from barnface.monitor.mqtt import Broker
 from barnface.monitor.outbox import Outbox
 from barnface.monitor.post import Post
@@ -126,6 +127,7 @@ class Monitor:
                 self.database.flush()
                 self._last_round, rounds = time.monotonic(), rounds + 1
                 if rounds % _PRUNE_EVERY == 1:
+                    release_memory()
                     prune(self.database, self.media, self.settings.storage)
             except Exception as error:  # the watch goes on, and /healthz tells if it cannot
                 if repr(error) != failure:

@@ -23,7 +23,7 @@ class Place(NamedTuple):
 
 
 class Packets:
-    """Yields every stream's packets. The video's have their `Place` as `opaque`."""
+    """Yields every stream's packets, and for the video's their places."""
 
     def __init__(self, container: InputContainer, stream: av.VideoStream, live: bool) -> None:
         self._container, self._stream, self._live = container, stream, live
@@ -32,10 +32,11 @@ class Packets:
         self.last_byte = 0
         self.ends: dict[int, float] = {}  # how far each stream has come, in its own seconds
 
-    def __iter__(self) -> Iterator[av.Packet]:
+    def __iter__(self) -> Iterator[tuple[av.Packet, Place | None]]:
         keys, number, broken, is_avi = (0, 0), 0, None, self._container.format.name == "avi"
         for packet in self._demuxed():
             self.last_byte = max(self.last_byte, (packet.pos or 0) + packet.size)
+            place = None
             if packet.stream is self._stream:
                 number += 1
                 if packet.is_corrupt and broken is None:
@@ -46,11 +47,11 @@ class Packets:
                     self.damaged, broken = True, None
                 if is_avi:
                     self._stamp_from_index(packet)
-                packet.opaque = Place(number, keys[0], self.last_byte)
+                place = Place(number, keys[0], self.last_byte)
             if packet.pts is not None and packet.time_base:
                 end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
                 self.ends[packet.stream_index] = max(end, self.ends.get(packet.stream_index, end))
-            yield packet
+            yield packet, place
         self.damaged |= broken is not None
 
     def _demuxed(self) -> Iterator[av.Packet]:

@@ -31,7 +31,7 @@ function axis(start, end) {
   return el("div", { class: "axis" }, sixHourly(start, end).map((at) => {
     const share = (at - start) / (end - start);
     const style = { left: `${100 * share}%`, translate: share < 0.08 ? "0" : share > 0.92 ? "-100%" : "-50%" };
-    return el("small", { style }, at.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" }));
+    return el("small", { style }, at.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }));
   }));
 }
 
