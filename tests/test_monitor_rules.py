@@ -16,6 +16,7 @@ from barnface.monitor.nights import Night, judge
 from barnface.monitor.picture_check import PictureCheck
 from barnface.monitor.retention import prune
 from barnface.monitor.settings import Rules, Storage
+from barnface.monitor.stream_clock import StreamClock
 from barnface.monitor.watch import Watch
 
 NAN = np.nan
@@ -100,9 +101,10 @@ def test_a_schedule_and_a_snooze_hold_alerts_back(tmp_path):
 )
 def test_nights(night, verdict):
     before = [Night(10_000 + 300 * n, 25_000, 200) for n in range(-4, 5)]
-    found = judge(night, before)
+    chewing, weaving = judge(night, before).values()
+    found = weaving or chewing
     assert found.startswith(verdict) if verdict else found is verdict
-    assert judge(night, before[:6]) is None
+    assert set(judge(night, before[:6]).values()) == {None}
 
 
 @pytest.mark.parametrize("reset", [False, True])
@@ -177,3 +179,37 @@ def test_blank_and_frozen_pictures(horse):
         check.update(frame)
         states.append(check.state)
     assert states == ["clear", "clear", "frozen", "clear", "blank"]
+
+
+@pytest.mark.parametrize(("sway", "state"), [(0, "frozen"), (2, "clear")])
+def test_a_head_that_never_stirs_is_a_frozen_picture_that_is_coded_afresh(
+    model, horse, sway, state
+):
+    check, faces, rng = PictureCheck(), model.find(horse), np.random.default_rng(0)
+    for step in range(20):
+        frame = Frame(
+            np.roll(horse, sway * (step // 5), 1) ^ rng.integers(0, 2, horse.shape, np.uint8), 0
+        )
+        frame.arrived = 20.0 * step
+        check.update(frame, faces)
+    assert check.state == state
+
+
+@pytest.mark.parametrize(
+    ("arrival", "most_hurried"),
+    [
+        (lambda stamp: stamp + 3 * (stamp > 5), 7),  # a hiccup that the stamps do not show
+        (lambda stamp: stamp / 0.7, 14),  # 7 frames a second, stamped as 10
+        (lambda stamp: stamp * 1.001, 0),
+    ],
+)
+def test_false_timestamps_are_not_taken_for_a_queue_for_long(horse, arrival, most_hurried):
+    clock, hurried = None, 0
+    for stamp in np.arange(0, 100, 0.1):
+        frame = Frame(horse, stamp)
+        frame.arrived = 1000 + arrival(stamp)
+        clock = clock or StreamClock(frame)
+        clock.place(frame)
+        hurried += clock.behind
+    assert hurried <= most_hurried
+    assert clock.epoch + frame.time == pytest.approx(frame.arrived, abs=0.01)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from barnface.monitor.hours import Hours
 from barnface.monitor.settings import load_settings
+from barnface.video.urls import for_ffmpeg
 
 CAMERA = '[[camera]]\nname = "a"\nsource = "rtsp://me:s3cret@127.0.0.1/a"\n'
 
@@ -27,6 +28,20 @@ def test_the_smallest_file_is_safe_and_a_camera_may_have_its_own_rules(tmp_path)
     rules = [settings.rules_of(camera) for camera in settings.camera]
     assert [(each.offline_minutes, each.weaving_minutes) for each in rules] == [(9, 10), (9, 1)]
     assert "s3cret" not in repr(settings)
+
+
+@pytest.mark.parametrize(
+    ("source", "sent"),
+    [
+        ("rtsp://me@farm:${WORD}@127.0.0.1/", "rtsp://me%40farm:a%26%40%2541@127.0.0.1/"),
+        ("http://127.0.0.1/?pwd=${WORD}", "http://127.0.0.1/?pwd=a%26%40%2541"),
+        ("http://127.0.0.1/$${WORD}", "http://127.0.0.1/${WORD}"),
+    ],
+)
+def test_a_secret_from_the_environment_arrives_whole(tmp_path, monkeypatch, source, sent):
+    monkeypatch.setenv("WORD", "a&@%41")
+    (tmp_path / "b.toml").write_text(f'[[camera]]\nname = "a"\nsource = "{source}"')
+    assert for_ffmpeg(load_settings(tmp_path / "b.toml").camera[0].address) == sent
 
 
 @pytest.mark.parametrize(

@@ -189,6 +189,7 @@ def test_a_password_reaches_the_camera_and_nobody_else(odd, encoded):
         ("me:pw@cam/s?token=a@b", "me:pw@cam/s?token=a@b", "***@cam/s?token=***"),
         ("me:ab%cdef@cam", "me:ab%25cdef@cam", "***@cam"),
         ("me:a%41@#@cam", "me:a%2541%40%23@cam", "***@cam"),
+        ("cam:554/user=a_password=b@c", "cam:554/user=a_password=b@c", "cam:554/user=***"),
         ("cam/@farm/a.mp4", "cam/@farm/a.mp4", "cam/@farm/a.mp4"),
     ],
 )

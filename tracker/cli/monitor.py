@@ -5,10 +5,14 @@ import logging
 import socket
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from barnface.cli import common
+
+if TYPE_CHECKING:
+    from barnface.monitor.settings import Settings
 
 _PACKAGES = ("fastapi", "httpx", "paho", "prometheus_client", "uvicorn")
 
@@ -37,13 +41,8 @@ def monitor(settings_file: Path, check: bool) -> None:
             "the monitor needs more packages: install barnface with its [monitor] extra"
         )
     import cv2
-    import uvicorn
-
-    from barnface.monitor.service import running
-    from barnface.monitor.web import application
 
     logging.getLogger("barnface").setLevel(logging.INFO)
-    gc.freeze()  # or each collection would hold up every camera to walk all the modules
     cv2.setNumThreads(1)  # each camera has a thread already
     host, port = settings.server.host, settings.server.port
     try:
@@ -54,29 +53,36 @@ def monitor(settings_file: Path, check: bool) -> None:
         raise click.ClickException(
             f"cannot listen on server.host and server.port: {error}"
         ) from None
+    with listener:
+        _serve(settings, listener)
+
+
+def _serve(settings: "Settings", listener: socket.socket) -> None:
+    import uvicorn
+
+    from barnface.monitor.service import running
+    from barnface.monitor.web import application
+
+    model = common.load_model(settings.model, settings.backend, threads=1)
+    options = uvicorn.Config(
+        "",  # the application comes with the service
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        timeout_graceful_shutdown=2,
+    )
+    server, host = uvicorn.Server(options), settings.server.host
+    shown = (
+        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    )
+    gc.freeze()  # or each collection would hold up every camera to walk all the modules
+    # Outermost, so that a second Ctrl-C cannot cut short the saving of the last measures.
     with (
-        listener,
-        running(
-            settings, common.load_model(settings.model, settings.backend, threads=1)
-        ) as service,
+        common.stopped_by_signals(lambda: setattr(server, "should_exit", True)),
+        running(settings, model) as service,
     ):
-        options = uvicorn.Config(
-            application(service),
-            log_config=None,
-            access_log=False,
-            lifespan="off",
-            ws="none",
-            proxy_headers=False,
-            timeout_graceful_shutdown=2,
-        )
-        server = uvicorn.Server(options)
-        shown = (
-            socket.gethostname()
-            if host in ("0.0.0.0", "::")
-            else f"[{host}]"
-            if ":" in host
-            else host
-        )
+        options.app = application(service)
         common.say(f"The page is at http://{shown}:{listener.getsockname()[1]}/")
-        with common.stopped_by_signals(lambda: setattr(server, "should_exit", True)):
-            server.run([listener])
+        server.run([listener])

@@ -20,6 +20,7 @@ from barnface.monitor.picture_check import PictureCheck
 from barnface.monitor.settings import CameraSettings
 from barnface.monitor.sources import open_live
 from barnface.monitor.stall import Stall
+from barnface.monitor.stream_clock import StreamClock
 from barnface.monitor.vitals import Vitals
 from barnface.tracking.tracker import Tracker
 from barnface.video import urls
@@ -30,8 +31,6 @@ log = logging.getLogger(__name__)
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 3.0  # seconds between tries
 _REFUSED_WAIT = 60.0  # cameras lock out whoever keeps trying a wrong password
-_BEHIND, _HOPELESS = 1.0, 10.0  # seconds of frames queued in the network: skip some; start again
-_DRIFT = 0.01  # the share by which a camera's clock may run slow
 _PAST_SECONDS, _PAST_PIXELS = 8, 4_000_000  # of the frames, one a second, that are kept for a clip
 
 
@@ -63,6 +62,10 @@ class Camera:
         self._shift = 0  # from the stream's seconds to Unix time
         self._stopping = threading.Event()
         self.thread = threading.Thread(target=self._run, name=f"camera {self.name}", daemon=True)
+
+    @property
+    def stopping(self) -> bool:
+        return self._stopping.is_set()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -100,28 +103,24 @@ class Camera:
 
     def _follow(self, reader: Reader) -> str:
         tracker, dropped = Tracker(self._model, muzzle=True, live=True), self.vitals.dropped
-        last: Frame | None = None
+        clock = None
         for frame in reader:
             if self._stopping.is_set():
                 break
-            epoch = frame.arrived - frame.time
-            if last is None:
+            if not clock:
                 log.info("%s: online, %dx%d", self.name, *frame.size)
-            if last is None or epoch < self._epoch - _HOPELESS:  # the camera's clock has leapt
+            if not clock or clock.leaps(frame):
                 self._end_stall()
-                self._epoch = epoch
-            else:
-                self._epoch = min(epoch, self._epoch + _DRIFT * (frame.time - last.time))
-            if epoch - self._epoch > _HOPELESS:
-                return f"it fell {_HOPELESS:.0f} s behind"
-            reader.hurried, last = epoch - self._epoch > _BEHIND, frame
+                clock = StreamClock(frame)
+            clock.place(frame)
+            self._epoch, reader.hurried = clock.epoch, clock.behind
             self._watch(frame, tracker)
             self.vitals.dropped = dropped + reader.dropped_frames
         return "it stopped sending"
 
     def _watch(self, frame: Frame, tracker: Tracker) -> None:
         regions = self.regions
-        self.picture.update(frame)
+        self.picture.update(frame, self.latest.faces if self.latest else ())
         faces = tracker.update(frame) if self.picture.state != "blank" else []
         for zone in regions.ignored:
             faces = [each for each in faces if not inside_zone(zone, centres(each.box[None]))[0]]

@@ -86,7 +86,7 @@ class Guard:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
         with suppress(ValueError):
             given = (
-                credentials.encode()
+                credentials.encode("latin-1")
                 if scheme.lower() == "bearer"
                 else base64.b64decode(credentials).partition(b":")[2]
             )

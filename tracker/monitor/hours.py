@@ -19,7 +19,7 @@ class Hours:
     @classmethod
     def parse(cls, text: object) -> Self:
         found = _SPAN.fullmatch(text) if isinstance(text, str) else None
-        if not found or max(int(found[1]), int(found[4])) > 24:
+        if not found or max(int(found[1]), int(found[4])) > 24 or bool(found[3]) != bool(found[6]):
             raise ValueError('write hours as "20:00-06:00"')
         return cls(_time(*found.group(1, 2, 3)), _time(*found.group(4, 5, 6)))
 

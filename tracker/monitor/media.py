@@ -55,9 +55,9 @@ def record(camera: Camera, skeleton: Skeleton, stem: Path) -> None:
             for index, sight in enumerate(past):
                 video.write(drawn(sight, skeleton), index * _PAST_STEP)
             began = time.monotonic()
-            while (
-                passed := time.monotonic() - began
-            ) < _CLIP_SECONDS and camera.vitals.state == "online":
+            while (passed := time.monotonic() - began) < _CLIP_SECONDS:
+                if camera.stopping or camera.vitals.state != "online":
+                    break
                 if camera.latest and camera.latest is not shown:
                     shown = camera.latest
                     video.write(drawn(shown, skeleton), len(past) * _PAST_STEP + passed)

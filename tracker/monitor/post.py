@@ -46,6 +46,7 @@ class Post:
         """Replace the regions that were drawn on the page. Raises ValueError."""
         if max(len(zones), len(ignore)) > MAX_ZONES:
             raise ValueError(f"a camera has at most {MAX_ZONES} zones, and as many ignored regions")
+        zones = {name.strip(): numbers for name, numbers in zones.items()}
         if taken := zones.keys() & self._own.zones.keys():
             raise ValueError(f"the settings file has a zone named {taken.pop()}")
         self._apply({"zones": zones, "ignore": ignore})

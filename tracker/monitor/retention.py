@@ -8,11 +8,19 @@ from barnface.monitor.history import DAY
 from barnface.monitor.settings import Storage
 
 _SPARE = 50_000_000  # bytes of the disk that clips give up, so that measures can still be saved
+_RESERVE, _RESERVED = "reserve", 2_000_000  # a file, and its bytes
 _NIGHTS_KEPT = 15  # days that the bound on size never takes: the baseline needs them
+
+
+def release_reserve(media: Path) -> None:
+    """Opening the history takes a little room, which a full disk would otherwise not have."""
+    (media.parent / _RESERVE).unlink(missing_ok=True)
 
 
 def prune(database: Database, media: Path, storage: Storage) -> None:
     """Days are counted, not dated, so a clock that leaps ahead does not wipe the history."""
+    if not (media.parent / _RESERVE).exists() and shutil.disk_usage(media).free > 2 * _RESERVED:
+        (media.parent / _RESERVE).write_bytes(bytes(_RESERVED))
     days = [row[0] for row in database.read("SELECT day FROM days ORDER BY day")]
     while len(days) > storage.keep_days + 1:
         _forget(database, days.pop(0))

@@ -1,12 +1,15 @@
 """The monitor without its web server: cameras, and the one thread that keeps their books."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from queue import SimpleQueue
+from weakref import WeakSet
 
 from filelock import FileLock, Timeout
 
@@ -20,7 +23,7 @@ from barnface.monitor.memory import release_memory
 from barnface.monitor.mqtt import Broker
 from barnface.monitor.outbox import Outbox
 from barnface.monitor.post import Post
-from barnface.monitor.retention import prune
+from barnface.monitor.retention import prune, release_reserve
 from barnface.monitor.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -39,7 +42,10 @@ def running(settings: Settings, model: Model) -> Iterator["Monitor"]:
     except Timeout:
         raise OutputError(f"another monitor is using {folder}") from None
     with lock:
-        monitor = Monitor(settings, model)
+        try:
+            monitor = Monitor(settings, model)
+        except sqlite3.Error as error:
+            raise OutputError(f"cannot use the history in {folder}: {error}") from None
         monitor.start()
         try:
             yield monitor
@@ -54,6 +60,7 @@ class Monitor:
         self.media.mkdir(exist_ok=True)
         for leftover in self.media.glob(".*.part"):
             leftover.unlink()
+        release_reserve(self.media)
         self.database = database = Database(settings.storage.folder / "history.sqlite")
         self._tables: SimpleQueue[tuple[Post, Columns]] = SimpleQueue()
         self.posts = {
@@ -70,6 +77,7 @@ class Monitor:
             )
         ids = {name: post.history.id for name, post in self.posts.items()}
         self.alerts = Alerts(database, ids, self._send)
+        self._recorders: WeakSet[threading.Thread] = WeakSet()
         self._stopping, self._last_round = threading.Event(), time.monotonic()
         self._clerk = threading.Thread(target=self._keep_books, name="clerk", daemon=True)
 
@@ -105,7 +113,8 @@ class Monitor:
         for outbox in self.outboxes:
             outbox.stop()
         deadline = time.monotonic() + _FAREWELL
-        for thread in (self._clerk, *(post.camera.thread for post in self.posts.values())):
+        cameras = [post.camera.thread for post in self.posts.values()]
+        for thread in chain([self._clerk], self._recorders, cameras):
             thread.join(max(0, deadline - time.monotonic()))
         self._file_tables()
         if self._broker:
@@ -142,9 +151,13 @@ class Monitor:
     def _judge(self, post: Post) -> None:
         now, state = time.time(), post.described()
         online, clear = state["state"] == "online", state["picture"] == "clear"
-        for alert in self.alerts.apply(post.name, post.watch.tick(now, online, clear), now):
+        # A picture that has not changed since the start may be frozen still.
+        sure = clear if post.camera.picture.has_changed or not clear else None
+        for alert in self.alerts.apply(post.name, post.watch.tick(now, online, sure), now):
             arguments = post.camera, self.skeleton, self.media / str(alert.id)
-            threading.Thread(target=media.record, args=arguments, daemon=True).start()
+            recorder = threading.Thread(target=media.record, args=arguments, daemon=True)
+            recorder.start()
+            self._recorders.add(recorder)
         if self._broker:
             alerted = any(
                 each.camera == post.name and not each.acknowledged

@@ -21,7 +21,7 @@ from barnface.zones import MAX_ZONES, Zone
 
 MAX_CAMERAS = 64
 _LARGEST = 1 << 20  # bytes
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
 
 _Minutes = Annotated[float, Field(ge=0, le=2880)]
 _Hours = Annotated[Hours, PlainValidator(Hours.parse)]
@@ -71,6 +71,8 @@ class CameraSettings(_Table, coerce_numbers_to_str=True):
     def _is_readable(cls, source: SecretStr) -> SecretStr:
         if urls.scheme_of(source.get_secret_value().strip()) not in (None, *urls.SCHEMES):
             raise ValueError(f"an address starts with one of {', '.join(urls.SCHEMES)}")
+        if source.get_secret_value().strip().endswith("://"):
+            raise ValueError("the address names no camera")
         return SecretStr(source.get_secret_value().strip())
 
     @pydantic.field_validator("zones", "ignore")
@@ -97,6 +99,8 @@ class CameraSettings(_Table, coerce_numbers_to_str=True):
     def _has_a_whole_login(self) -> Self:
         if self.password.get_secret_value() and not self.username:
             raise ValueError("a password needs a username")
+        if self.username and urls.redacted(self.source.get_secret_value()).count("***@"):
+            raise ValueError("give the login in source or in username and password, not in both")
         return self
 
 
@@ -217,11 +221,23 @@ def _expanded(value: Any, place: tuple[str | int, ...]) -> Any:
         return [_expanded(each, (*place, index)) for index, each in enumerate(value)]
 
     def variable(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise ValueError(f"{_key(place)}: the environment has no {found[1]}")
-        in_login = urls.scheme_of(value) and "@" in value[found.end() :]
-        return quote(os.environ[found[1]], safe="") if in_login else os.environ[found[1]]
+        if found[1]:
+            return found[0][1:]
+        if found[2] not in os.environ:
+            raise ValueError(f"{_key(place)}: the environment has no {found[2]}")
+        before, after = value[: found.start()], value[found.end() :]
+        encoded = urls.scheme_of(value) and ("@" in after or "?" in before)
+        return quote(os.environ[found[2]], safe="") if encoded else os.environ[found[2]]
 
+    if (
+        isinstance(value, str)
+        and urls.scheme_of(value)
+        and _VARIABLE.search(value.rpartition("@")[0])
+    ):
+        # The typed part of a login must be as encoded as the rest, or all would pass for typed.
+        scheme, _, rest = value.partition("://")
+        login, _, address = rest.rpartition("@")
+        value = f"{scheme}://{quote(login, safe=':${}%')}@{address}"
     return _VARIABLE.sub(variable, value) if isinstance(value, str) else value
 
 

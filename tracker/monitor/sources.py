@@ -23,6 +23,8 @@ def open_live(address: str) -> Reader:
         return CameraReader(int(number))
     source = address if urls.scheme_of(address) else Path(address)
     reader = ContainerReader(source, timeout=TIMEOUT)
+    if isinstance(source, str) and reader.is_picture:
+        raise SourceError("this address gives one picture: use the camera's video stream")
     return reader if reader.live else _Looped(source, reader)
 
 

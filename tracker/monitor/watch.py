@@ -6,7 +6,7 @@ import numpy as np
 
 from barnface.behaviour.signals import Columns
 from barnface.monitor.history import History
-from barnface.monitor.nights import BASELINE_NIGHTS, Night, judge
+from barnface.monitor.nights import BASELINE_NIGHTS, KINDS, Night, judge
 from barnface.monitor.rules import Lasting, LongBout, NoChewing, Rule
 from barnface.monitor.settings import Rules
 
@@ -35,14 +35,14 @@ class Watch:
             kind: Lasting(60 * self._minutes[kind]) for kind in ("offline", "blinded")
         }
         self._animal_rules = self._fresh_rules()
-        self._night: str | bool | None = None
+        self._night: Verdicts = {}
 
     def snooze(self, until: float) -> None:
         self.snoozed_until = until
         self._history.set("snoozed_until", until)
 
     def reset_baseline(self, now: float) -> None:
-        self.baseline_from, self._night = now, False
+        self.baseline_from, self._night = now, dict.fromkeys(KINDS, False)
         self._history.set("baseline_from", now)
 
     def add(self, seconds: Columns, now: float) -> None:
@@ -55,10 +55,10 @@ class Watch:
             for value in columns[kind].tolist():
                 rule.second(value)
 
-    def tick(self, now: float, online: bool, clear: bool) -> Verdicts:
+    def tick(self, now: float, online: bool, clear: bool | None) -> Verdicts:
         """Call it once a second."""
         self._camera_rules["offline"].second(not online)
-        self._camera_rules["blinded"].second(not clear if online else np.nan)
+        self._camera_rules["blinded"].second(not clear if online and clear is not None else np.nan)
         on_duty = self._on_duty(now)
         if not on_duty:
             self._animal_rules = self._fresh_rules()
@@ -75,11 +75,9 @@ class Watch:
                 verdicts[kind] = _MESSAGES[kind].format(f"{self._minutes[kind]:g}")
             else:
                 verdicts[kind] = False if rule.verdict is False else None
-        verdicts["unusual_night"], self._night = (
-            self._night if self._settings.unusual_night else False,
-            None,
-        )
-        return verdicts
+        night, self._night = self._night, {}
+        wanted = self._settings.unusual_night and not snoozed
+        return verdicts | (night if wanted else dict.fromkeys(KINDS, False))
 
     def _on_duty(self, now: float) -> bool:
         hours = self._settings.hours
@@ -96,18 +94,16 @@ class Watch:
         }
 
     def _judge_last_night(self, now: float) -> None:
-        today = datetime.fromtimestamp(now, self._zone).date()
-        if (
-            self._judged == str(today)
-            or now < self._settings.night.on(today, self._zone)[1] + _SETTLING
-        ):
+        today = datetime.fromtimestamp(now - _SETTLING, self._zone).date()
+        start, end = self._settings.night.on(today, self._zone)
+        if self._judged == str(today) or now < end + _SETTLING:
             return
         self._judged = str(today)
         self._history.set("judged_night", self._judged)
         night, *before = (
             self._night_to(today - timedelta(back)) for back in range(BASELINE_NIGHTS + 1)
         )
-        self._night = None if now < self.snoozed_until else judge(night, before)
+        self._night = {} if self.snoozed_until > start else judge(night, before)
 
     def _night_to(self, morning: date) -> Night:
         start, end = self._settings.night.on(morning, self._zone)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 
@@ -17,21 +17,8 @@ _TIMES = re.compile(r"(?<![a-z\d])\d[\d:. _T-]{4,}\d|\.\w+$", re.IGNORECASE)  # 
 _DATED_FOLDERS = re.compile(r"(?<![^/])20\d\d[-_./]?\d\d[-_./]?\d\d/(\d\d/)?|(?<=/dav/)\d\d/")
 MOST_CAMERAS = 16
 _BINS = 360
-_TICK_STEPS = (
-    1,
-    2,
-    5,
-    10,
-    15,
-    30,
-    60,
-    120,
-    300,
-    600,
-    900,
-    1800,
-    *(3600 * n for n in (1, 2, 3, 6, 12)),
-)
+_STEPS = (1, 2, 5, 10, 15, 30)
+_TICK_STEPS = (*_STEPS, *(60 * n for n in _STEPS), *(3600 * n for n in (1, 2, 3, 6, 12)))
 _DAY = 86_400
 
 
@@ -118,9 +105,8 @@ class Camera:
     def total(self, name: str) -> tuple[float, int]:
         """A series' sum, and the seconds in which it is known."""
         series = [each.series[name] for each in self.recordings if name in each.series]
-        return sum(float(np.nansum(each, dtype=float)) for each in series), sum(
-            int((~np.isnan(each)).sum()) for each in series
-        )
+        known = sum(int((~np.isnan(each)).sum()) for each in series)
+        return sum(float(np.nansum(each, dtype=float)) for each in series), known
 
     def ticks(self) -> list[tuple[float, str]]:
         """Up to five round times, each as its share of the axis and a label."""
@@ -129,11 +115,7 @@ class Camera:
             _DAY * int(np.ceil(self.span / _DAY / 5)),
         )
         start = self.recordings[0].clock(0) if self.by_clock else None
-        past = (
-            (start - start.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds()
-            if start
-            else 0
-        )
+        past = _stamp(start and start.replace(tzinfo=UTC))  # the local time, as if it were UTC
         places = np.arange(-past % min(step, _DAY), self.span, step)
         if self.recordings[0].clock(0) and not self.by_clock:
             places = places[::2]  # their labels are long
@@ -149,13 +131,9 @@ class Camera:
             return stopwatch(place)
         if step >= _DAY or not self.by_clock:
             return f"{clock.day} {clock:%b}" + f" {clock:%H:%M}" * (step < _DAY)
-        return (
-            f"{clock:%H:%M:%S}"
-            if step < 60
-            else f"{clock:%a %H:%M}"
-            if self.span > _DAY
-            else f"{clock:%H:%M}"
-        )
+        if step < 60:
+            return f"{clock:%H:%M:%S}"
+        return f"{clock:%a %H:%M}" if self.span > _DAY else f"{clock:%H:%M}"
 
     def _span(self) -> float:
         return max(at + each.length for at, each in zip(self.offsets, self.recordings, strict=True))

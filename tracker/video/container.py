@@ -77,6 +77,7 @@ class ContainerReader(Reader):
         # One thread outruns the networks on small frames, with a fifth less work than several.
         stream.cctx.thread_count = 1 if _pixels(stream) <= _SMALL_FRAME else threads
         self.usual_step = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
+        self.is_picture = self._container.format.name == "image2"
         self.expected_frames = stream.frames or None
         if not self.live:
             self.created = next(filter(None, map(self._container.metadata.get, _DATE_TAGS)), None)

@@ -10,6 +10,7 @@ _QUERY = re.compile(r"[?&]\w+=")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?(?:[/?]|$)")
 # Cameras take secrets under many names, in the path too, so only a few values are shown.
 _SETTING = re.compile(r"(\w*)=[^&]*")
+_LOGIN_IN_PATH = re.compile(r"[\w.-]+:\d+/user=")
 _HARMLESS = re.compile(r"(channel|subtype|stream)=\d+")
 
 
@@ -48,6 +49,8 @@ def _without_values(text: str) -> str:
 def _login_and_place(url: str) -> tuple[str | None, str]:
     """A password may hold @, # or / as it is printed on a camera; an @ in the query is its own."""
     rest = url.partition("://")[2]
+    if _LOGIN_IN_PATH.match(rest):
+        return None, rest
     login = _QUERY.split(rest)[0].rpartition("@")[0]
     if not _HOST.match(
         rest[len(login) + 1 :] if login else rest
