@@ -85,7 +85,7 @@ def false_alarms(model: Model, faces: list[Portrait]) -> None:
 
 
 def small_heads(model: Model, faces: list[Portrait]) -> None:
-    measures.SMALLEST_CHEWING_HEAD = 0  # to see what lies below the limit
+    measures.SMALLEST_CHEWING_HEAD = measures.TINY_HEAD = 0  # to see below the limits
     for head in (40, 48, 64, 96):
         script = replace(STEADY, head=head, rate=10)
         tables = [

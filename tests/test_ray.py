@@ -81,3 +81,9 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
     assert (out / "long.ts.csv").read_bytes() == long_video.with_name("long.csv").read_bytes()
     barnface("track", clip, "-o", tmp_path / "t.csv", "--backend", "cpu")
     assert (out / "short.mp4.csv").read_bytes() == (tmp_path / "t.csv").read_bytes()
+
+
+def test_a_wrong_address_is_an_error(tmp_path, clip):
+    need(find_spec("ray"), "Ray is not installed")
+    result = barnface("batch", clip.parent, "-o", tmp_path, "--ray", f"127.0.0.1:{free_port()}")
+    assert (result.exit_code, "cannot join the Ray cluster" in result.stderr) == (1, True)

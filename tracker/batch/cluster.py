@@ -2,11 +2,13 @@
 
 import logging
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 from barnface.batch.crew import Hiring
 from barnface.batch.messages import WorkerLost
@@ -14,6 +16,7 @@ from barnface.batch.worker import Worker
 from barnface.errors import BatchError
 
 _WORKERS_TO_A_GPU = 8
+_CONNECTING = 10  # seconds
 
 
 @contextmanager
@@ -24,6 +27,9 @@ def cluster(address: str, gpu: bool) -> Iterator[Hiring]:
     import ray
 
     try:
+        # Ray itself would go on trying a wrong address for many minutes.
+        if (place := urlsplit(address if "//" in address else f"//{address}")).port:
+            socket.create_connection((place.hostname, place.port), _CONNECTING).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except Exception as error:  # Ray's errors share no narrower base
         raise BatchError(f"cannot join the Ray cluster at {address}: {error}") from error

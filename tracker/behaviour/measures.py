@@ -11,6 +11,7 @@ from barnface.geometry import Array
 
 CONTEXT = 32  # seconds before and after one that can change its measures
 SMALLEST_CHEWING_HEAD = 64  # pixels; on a smaller one compression can erase chewing
+TINY_HEAD = 40  # pixels; on a smaller one compression can also fake it
 LONGEST_STEP = 20  # seconds between frames, beyond which nothing is measured
 
 _CHEWING, _WEAVING = Band(5, 0.7, 2.5, jerky=True), Band(10, 0.25, 1.5)
@@ -65,7 +66,7 @@ def measure(signals: Columns, view: View) -> Columns:
     seconds["still"] = state_of(
         activity < _STILL, activity < 2 * _STILL, ~np.isnan(activity), shortest=10
     )
-    often = _window_mean(ticks.gap, _CHEWING) <= _CHEW_GAP
+    fit = (_window_mean(ticks.gap, _CHEWING) <= _CHEW_GAP) & (seconds["head_length"] >= TINY_HEAD)
     # Only here would chewing surely show, so that finding none is an answer.
     plain = (seconds["head_length"] >= SMALLEST_CHEWING_HEAD) & (
         _window_mean(RATE * speed, _CHEWING) < _BUSY
@@ -73,7 +74,7 @@ def measure(signals: Columns, view: View) -> Columns:
     muzzle = [ticks.steps(signals[name]) for name in ("along", "across")]
     light = ticks.steps(signals["light"])
     seconds["chewing"], seconds["chew_hz"] = _chewing(
-        muzzle, [sideways, upright], light, often, plain
+        muzzle, [sideways, upright], light, fit, plain
     )
     seconds["weaving"], seconds["weave_hz"] = _weaving(sideways, upright, length)
     return {name: column[ticks.real] for name, column in seconds.items()}
@@ -89,7 +90,7 @@ def _window_mean(ticks: Array, band: Band) -> Array:
 
 
 def _chewing(
-    muzzle: list[Array], head: list[Array], light: Array, often: Array, plain: Array
+    muzzle: list[Array], head: list[Array], light: Array, fit: Array, plain: Array
 ) -> tuple[Array, Array]:
     jaw = rhythm_of(muzzle, _CHEWING)
     weak = (jaw.purity > 0.3) & (jaw.amplitude > 0.6 * _CHEW) & (jaw.presence > 0.25)
@@ -102,7 +103,7 @@ def _chewing(
     # A slow rhythm has few cycles in a window, and aimless motion can fit those by chance.
     convincing = np.interp(jaw.hz, (0.8, 1.4), (0.76, 0.58))
     strong = weak & (jaw.purity > convincing) & (jaw.amplitude > _CHEW) & (jaw.coverage > 0.8)
-    observed = often & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
+    observed = fit & ~np.isnan(jaw.hz + each_second(muzzle[0], least=5))
     observed &= weak | (plain & (jaw.unexplained < _DROWNING))
     state = state_of(strong, weak, observed, shortest=4)
     state[(state == 0) & (~plain | (weak & (jaw.coverage <= 0.8)))] = np.nan

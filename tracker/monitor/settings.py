@@ -48,7 +48,7 @@ class Rules(_Table):
 
 
 def _plain_name(name: str) -> str:
-    if not (0 < len(name.strip()) <= 80 and name.isprintable()):
+    if not 0 < len(name.strip()) <= 80 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", name):
         raise ValueError("a name has 1 to 80 characters, on one line")
     return name.strip()
 

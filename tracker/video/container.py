@@ -110,7 +110,10 @@ class ContainerReader(Reader):
             if self.stopping:
                 return
             if timeline.index < 0:
-                raise SourceError(f"no frame of {self.name} can be decoded")
+                raise SourceError(
+                    f"no frame of {self.name} can be decoded: it is damaged, or a frame has over "
+                    f"{MAX_PIXELS:,} pixels"
+                )
             if self.live:
                 raise SourceError(f"{self.name} stopped sending after {timeline.time:.1f} s")
             self._note_end()
