@@ -27,6 +27,7 @@ from barnface.monitor.history import DAY, History
 from barnface.monitor.settings import Rules
 from barnface.monitor.watch import Watch
 
+_USUAL_SHARE = 0.37  # of the observed night, in chewing: the simulation's median
 FIRST_NOON = 1_767_268_800  # 2026-01-01, UTC
 
 
@@ -50,6 +51,14 @@ def day_of(rng: np.random.Generator, start: int, appetite: float) -> Columns:
     return table | {"time": start + np.arange(DAY), "in_view": 1.0 * seen}
 
 
+def halved_day(rng: np.random.Generator, start: int) -> Columns:
+    """One whose night has 45 to 55% of the usual chewing. Chance alone would give 25 to 70%."""
+    while True:
+        table = day_of(rng, start, 0.5)
+        if 0.45 < np.nanmean(table["chewing"][8 * 3600 : 18 * 3600]) / _USUAL_SHARE < 0.55:
+            return table
+
+
 def alerts_over(days: int, seed: int, halved_every: int = 0) -> Counter[str]:
     """One stall under the default rules, through the monitor's own history, rules and alerts."""
     rng, counts = np.random.default_rng(seed), Counter[str]()
@@ -58,8 +67,9 @@ def alerts_over(days: int, seed: int, halved_every: int = 0) -> Counter[str]:
         history = History(database, "stall")
         watch, alerts = Watch(Rules(), history, UTC), Alerts(database, {"stall": history.id}, len)
         for day in range(days):
+            noon = FIRST_NOON + day * DAY
             halved = bool(halved_every) and day >= 14 and day % halved_every == 0
-            table = day_of(rng, FIRST_NOON + day * DAY, 0.5 if halved else 1)
+            table = halved_day(rng, noon) if halved else day_of(rng, noon, 1)
             for first in range(0, DAY, 300):
                 portion = {name: column[first : first + 300] for name, column in table.items()}
                 now = float(portion["time"][-1])
