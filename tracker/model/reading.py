@@ -1,6 +1,7 @@
 """What the face network says of one crop, in the frame's pixels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Reading:
     face: float  # probability that a head is there
     species: Array  # (S,) probabilities
 
-    @property
+    @cached_property
     def confidence(self) -> Array:
         """(K,) the chance that a point is visible and does not fail, by the trained Student's t."""
         radius_squared = FAILURE_DISTANCE**2 * sizes(self.box).prod()

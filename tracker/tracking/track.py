@@ -61,9 +61,11 @@ class Track:
         self._species = self._species + reading.species * reading.face
 
     def watch_muzzle(self, frame: Frame, head: Head) -> None:
-        confidence = self.reading.confidence * (not self.unseen)
-        points, box = positions(self.filter.step.state)
-        self._muzzle_motion = self._muzzle.update(frame, head, points, box, confidence)
+        self._muzzle_motion = None
+        if not self.unseen:
+            points, box = positions(self.filter.step.state)
+            confidence = self.reading.confidence
+            self._muzzle_motion = self._muzzle.update(frame, head, points, box, confidence)
 
     def estimate(
         self, species: tuple[str, ...], size: tuple[int, int], filtered: bool
