@@ -38,6 +38,9 @@ def test_onnx_is_within_a_tenth_of_a_pixel_of_torch(each_model, data):
     for picture in load_coco(data / "farm/val.json").pictures[:: 10 if spec.name == "fast" else 60]:
         image = read_picture(picture.path)
         for ours, theirs in zip(model.find(image), in_torch.find(image), strict=True):
+            assert np.abs(ours.box - theirs.box).max() < 0.1
+            # On one box: the least shift of a crop rounds its pixels otherwise, in any back end.
+            ours, theirs = (each.locate(image, [ours.box])[0] for each in (model, in_torch))
             assert np.abs(ours.points - theirs.points).max() < 0.1
             assert np.abs(ours.box - theirs.box).max() < 0.1
             compared += 1

@@ -40,8 +40,10 @@ class History:
         """A `Stall`'s table. Bouts that still go on are stored too, as far as they have come."""
         write, minutes = self._database.write, seconds["time"] // 60 * 60
         zoned = [name for name in seconds if name not in ("time", "watched", *SUMMED)]
-        for minute in np.unique(minutes).tolist():
-            sums = {name: _summed(seconds[name][minutes == minute]) for name in (*SUMMED, *zoned)}
+        distinct, firsts = np.unique(minutes, return_index=True)
+        for minute, first in zip(distinct.tolist(), firsts, strict=True):
+            within = slice(first, np.searchsorted(minutes, minute, "right"))
+            sums = {name: _summed(seconds[name][within]) for name in (*SUMMED, *zoned)}
             write("INSERT OR IGNORE INTO days VALUES (?)", minute // DAY)
             write(_ADD_MINUTE, self.id, minute, *(each for name in SUMMED for each in sums[name]))
             for name in zoned:
