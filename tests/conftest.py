@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,13 @@ settings.load_profile("seeded")
 # Torch's threads spin while they wait, which is very slow on a busy machine.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
+
+
+@pytest.fixture(autouse=True)
+def ordinary_floats():
+    """Training rounds the smallest floats to zero in its process, which Hypothesis refuses."""
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
 
 
 @pytest.fixture(scope="session")

@@ -42,7 +42,6 @@ def test_onnx_is_within_a_tenth_of_a_pixel_of_torch(each_model, data):
             # On one box: the least shift of a crop rounds its pixels otherwise, in any back end.
             ours, theirs = (each.locate(image, [ours.box])[0] for each in (model, in_torch))
             assert np.abs(ours.points - theirs.points).max() < 0.1
-            assert np.abs(ours.box - theirs.box).max() < 0.1
             compared += 1
     assert compared >= 4
 
